@@ -1,0 +1,61 @@
+"""The `linkguard` command. Each subcommand is the `command` of the module of its name."""
+
+import gc
+import importlib
+import sys
+
+import click
+
+from linkcore.errors import LinkguardError
+
+COMMANDS = ("check", "fix", "baseline", "crawl", "archive", "history", "cache")
+
+
+class LazyGroup(click.Group):
+    """Imports only the subcommand that runs, because start-up is most of a small site's time."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"linkcore.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> None:
+        # Caught here, because click would turn the last two into status 1, which means findings.
+        try:
+            super().invoke(ctx)
+        except LinkguardError as error:
+            _fail(str(error))
+        except KeyboardInterrupt:
+            _fail("interrupted", status=130)
+        except OSError as error:
+            _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+
+def _fail(message: str, status: int = 2) -> None:
+    click.echo(f"linkguard: {message}", err=True)
+    sys.exit(status)
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="site-linkguard", prog_name="linkguard")
+def linkguard() -> None:
+    """Checks, fixes and archives the links of a site.
+
+    Exit status: 0 passed, 1 findings at or above fail_on, 2 linkguard itself failed.
+    """
+
+
+def main() -> None:
+    # A run builds large structures with no cycles; the default threshold would rescan them endlessly.
+    gc.set_threshold(200_000)
+    try:
+        linkguard(prog_name="linkguard")
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+        sys.exit(2)
+    finally:
+        gc.freeze()  # spares the interpreter a last full collection on its way out

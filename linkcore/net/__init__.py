@@ -1,0 +1,1 @@
+"""One hop: the transport, the address guard, the cache and the per-host scheduler."""

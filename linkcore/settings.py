@@ -1,0 +1,239 @@
+"""The one settings schema, for mkdocs.yml, pelicanconf.py and linkguard.toml."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import msgspec
+from msgspec import Meta, Struct
+
+from linkcore import urls
+from linkcore.errors import LinkguardError
+from linkcore.model import DEFAULT_SEVERITY, Kind, Severity
+
+MAX_PER_HOST = 10
+DEFAULT_CACHE = ".cache/linkguard"
+REDIS_SCHEMES = ("redis://", "rediss://")
+
+Count = Annotated[int, Meta(ge=0)]
+Positive = Annotated[int, Meta(ge=1)]
+Span = Annotated[float, Meta(ge=0, le=1e6)]
+
+
+class Table(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class IgnoreUnless(Table, frozen=True):
+    pattern: str
+    unless: str
+
+
+class ExternalLinks(Table, frozen=True):
+    enabled: bool = True
+    cache_ttl_days: Span = 7
+    failure_ttl_hours: Span = 1
+    timeout_ms: Annotated[int, Meta(ge=1, le=3_600_000)] = 10_000
+    concurrency: Annotated[int, Meta(ge=1, le=1024)] = 128
+    max_per_run: Count = 0
+    allow_private: bool = False
+
+
+class Host(Table, frozen=True):
+    concurrency: Annotated[int, Meta(ge=1, le=MAX_PER_HOST)] = MAX_PER_HOST
+    interval_ms: Annotated[int, Meta(ge=0, le=3_600_000)] = 0
+    headers: dict[str, str] = {}
+    accept: tuple[Annotated[int, Meta(ge=100, le=999)], ...] = ()
+    soft404: bool = True
+    anchors: bool = True
+
+
+class History(Table, frozen=True):
+    retention_days: Annotated[int, Meta(ge=1, le=100_000)] = 365
+
+
+class Wayback(Table, frozen=True):
+    url: str = "https://web.archive.org"
+
+
+class Crawler(Table, frozen=True):
+    max_pages: Positive = 10_000
+    max_depth: Count = 0
+    nofollow: tuple[str, ...] = ()
+    check_extern: bool = False
+    cookies: tuple[str, ...] = ()
+    ssl_verify: bool = True
+
+
+class Browser(Table, frozen=True):
+    executable: str = ""
+
+
+class Archive(Table, frozen=True):
+    folder: str = "linkguard-archive"
+
+
+class Settings(Table, frozen=True):
+    site_url: str = ""
+    content: tuple[str, ...] = ()
+    date_key: str = "date"
+    fail_on: Literal["error", "warning", "notice", "never"] = "error"
+    offline: bool = False
+    ignore: tuple[str, ...] = ()
+    ignore_unless: tuple[IgnoreUnless, ...] = ()
+    ignore_pages: tuple[str, ...] = ()
+    clean_urls: bool = True
+    deadline_s: Annotated[float, Meta(gt=0, le=1e6)] = 300
+    cache: Annotated[str, Meta(min_length=1)] = DEFAULT_CACHE
+    baseline: str = "linkguard-baseline.json"
+    since: str = ""
+    reports: tuple[str, ...] = ()
+    external_links: ExternalLinks = ExternalLinks()
+    hosts: dict[str, Host] = {}
+    severity: dict[Kind, Literal["error", "warning", "notice", "off"]] = {}
+    history: History = History()
+    wayback: Wayback = Wayback()
+    crawler: Crawler = Crawler()
+    browser: Browser = Browser()
+    archive: Archive = Archive()
+
+    def severity_of(self, kind: Kind) -> Severity | None:
+        """None for a class that is turned off."""
+        chosen = self.severity.get(kind, DEFAULT_SEVERITY[kind])
+        return None if chosen == "off" else chosen
+
+    def ignores(self, url: str) -> bool:
+        return any(re.search(pattern, url) for pattern in self.ignore) or any(
+            re.search(rule.pattern, url) and not re.search(rule.unless, url) for rule in self.ignore_unless
+        )
+
+    def host(self, url: str) -> Host:
+        """The `[hosts]` table for a normalised URL. A key with the port wins over one without."""
+        if not self.hosts:
+            return _ANY_HOST
+        return self.hosts.get(urls.authority(url)) or self.hosts.get(urls.hostname(url), _ANY_HOST)
+
+    def state_dir(self, root: Path) -> Path:
+        """The folder of the history, and of the cache unless that is in Redis."""
+        return root / os.path.expanduser(
+            DEFAULT_CACHE if self.cache.startswith(REDIS_SCHEMES) else self.cache
+        )
+
+
+_ANY_HOST = Host()
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise LinkguardError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise LinkguardError(f"{path} is not UTF-8, which TOML requires") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise LinkguardError(f"{path}: {error}") from None
+
+
+def load_settings(*layers: tuple[str, object]) -> Settings:
+    """Merges (where it comes from, values) pairs; later ones win."""
+    merged: dict[str, Any] = {}
+    for origin, values in layers:
+        try:
+            merged = _merge(merged, _checked(values or {}, Settings, ""))
+            settings = _normalised(msgspec.convert(merged, Settings))
+        except ValueError as error:
+            raise LinkguardError(f"{origin}: {error}") from None
+    if os.environ.get("LINKGUARD_OFFLINE", "").lower() not in ("", "0", "false", "no"):
+        return msgspec.structs.replace(settings, offline=True)
+    return settings
+
+
+def _merge(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
+    tables = {k: _merge(below[k], v) for k, v in above.items() if isinstance(v, dict) and k in below}
+    return below | above | tables
+
+
+def _checked(value: Any, shape: Any, key: str) -> Any:
+    """Walks the schema, because msgspec's own errors hide dict keys and suggest nothing."""
+    is_table = isinstance(shape, type) and issubclass(shape, Table)
+    if is_table or get_origin(shape) is dict:
+        return _checked_table({} if value is None else value, shape, key)
+    if get_origin(shape) is tuple:
+        if not isinstance(value, list | tuple | None):
+            raise ValueError(f"`{key}` must be a list; put the value in [brackets]")
+        return [_checked(item, get_args(shape)[0], f"{key}[{n}]") for n, item in enumerate(value or ())]
+    if get_origin(shape) is Literal:
+        choices = get_args(shape)
+        if value is False and "off" in choices:  # YAML reads a bare `off` as false
+            return "off"
+        if value not in choices:
+            raise ValueError(f"`{key}` cannot be {value!r}{_nearest(value, choices)}")
+    try:
+        return msgspec.convert(os.fspath(value) if isinstance(value, Path) else value, shape, strict=False)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"bad value for `{key}`: {error}") from None
+
+
+def _checked_table(value: Any, shape: Any, key: str) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise ValueError(f"`{key or 'linkguard'}` must be a table of settings, not {type(value).__name__}")
+    if get_origin(shape) is dict:
+        names, item = get_args(shape)
+        known = dict.fromkeys(get_args(names) or map(str, value), item)
+    else:
+        known = shape.__annotations__
+    prefix = f"{key}." if key else ""
+    for name in value:
+        if name not in known:
+            homes = [
+                t for t, s in Settings.__annotations__.items() if name in getattr(s, "__struct_fields__", ())
+            ]
+            hint = f"; did you mean `{homes[0]}.{name}`?" if homes else _nearest(name, known)
+            raise ValueError(f"unknown setting `{prefix}{name}`{hint}")
+    return {name: _checked(item, known[name], f"{prefix}{name}") for name, item in value.items()}
+
+
+def _nearest(word: object, choices: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(str(word).lower(), choices, n=1, cutoff=0.5)
+    return f"; did you mean `{close[0]}`?" if close else f"; choose from {', '.join(choices)}"
+
+
+def _normalised(settings: Settings) -> Settings:
+    """Checks what types cannot express, and puts URLs and host names in their normal form."""
+    patterns = {
+        "ignore": settings.ignore,
+        "ignore_unless": [p for rule in settings.ignore_unless for p in (rule.pattern, rule.unless)],
+        "crawler.nofollow": settings.crawler.nofollow,
+    }
+    for key, group in patterns.items():
+        for pattern in group:
+            try:
+                re.compile(pattern)
+            except (re.error, OverflowError, RecursionError) as error:
+                raise ValueError(f"`{key}`: {pattern!r} is not a regular expression ({error})") from None
+    if "://" in settings.cache and not settings.cache.startswith(REDIS_SCHEMES):
+        raise ValueError("`cache` must be a folder, or a URL that starts with redis:// or rediss://")
+    _web_url("wayback.url", settings.wayback.url)
+    site_url = settings.site_url and urls.as_folder(_web_url("site_url", settings.site_url))
+    hosts = {_host_key(name): host for name, host in settings.hosts.items()}
+    return msgspec.structs.replace(settings, site_url=site_url, hosts=hosts)
+
+
+def _web_url(key: str, text: str) -> str:
+    url = urls.resolve(text)
+    if url is None or not urls.is_web(url):
+        raise ValueError(f"`{key}` must be a URL that starts with https:// or http://")
+    return url
+
+
+def _host_key(name: str) -> str:
+    url = urls.resolve(f"https://{name}/")
+    if url is None or re.search("[/*@]", name):
+        raise ValueError(f'`hosts."{name}"` must be one host name, such as "docs.example.org"')
+    return urls.authority(url)

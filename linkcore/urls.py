@@ -1,0 +1,103 @@
+"""URL rules. `resolve` reads a link as a browser does; the rest take URLs that it returned."""
+
+import posixpath
+import re
+
+from ada_url import join_url
+
+# Stands in for site_url where there is none, so that internal links still have an absolute form.
+NO_SITE = "https://site.invalid/"
+
+_PARTS = re.compile(r"(https?)://(?:([^/@]*)@)?([^/]*)([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.S)
+_PASSWORD = re.compile(r"(?<=//)[^/?#\s]+@")
+_SECRET_PARAMETER = re.compile(
+    r"(?i)([?&#;](?:[\w.-]*(?:token|secret|passw(?:or)?d|signature|credential|api[_-]?key|access[_-]?key"
+    r"|sess(?:ion)?[_-]?id)|sig|jwt|auth|pwd)=)[^&#\s]+"
+)
+MASK = "***"
+
+
+def resolve(link: str, base: str = "about:blank") -> str | None:
+    """The absolute, normalised URL, or None if the link does not parse."""
+    try:
+        return join_url(base, link)
+    except ValueError:
+        return None
+
+
+def is_web(url: str) -> bool:
+    return url.startswith(("https://", "http://"))
+
+
+def split(url: str) -> tuple[str, str, str, str, str, str]:
+    """Scheme, user info, host with its port, path, query and fragment of a web URL."""
+    match = _PARTS.match(url)
+    if match is None:
+        raise ValueError(f"not a web URL: {url}")
+    return match.groups("")  # type: ignore[return-value]
+
+
+def authority(url: str) -> str:
+    """The host, with its port unless that is the default."""
+    return url.split("/", 3)[2].rpartition("@")[2]
+
+
+def hostname(url: str) -> str:
+    host = authority(url)
+    return host if host.endswith("]") else host.rsplit(":", 1)[0].rstrip(".")
+
+
+def origin(url: str) -> str:
+    return f"{url.partition(':')[0]}://{authority(url)}"
+
+
+def path(url: str) -> str:
+    return split(url)[3]
+
+
+def without_fragment(url: str) -> str:
+    return url.partition("#")[0]
+
+
+def as_folder(url: str) -> str:
+    """`…/2.0` and `…/2.0/index.html` both become `…/2.0/`."""
+    return origin(url) + path(url).removesuffix("/index.html").rstrip("/") + "/"
+
+
+def decode(text: str) -> str:
+    """Percent-decodes, keeping bytes that are not UTF-8 as the file system would."""
+    if "%" not in text:
+        return text
+    from urllib.parse import unquote
+
+    return unquote(text, errors="surrogateescape")
+
+
+def page_url(page: str, site_url: str) -> str:
+    """Where a built file is served."""
+    return join_url(site_url or NO_SITE, "./" + re.sub(r"[%#?\\\x00-\x20\udc80-\udcff]", _escape, page))
+
+
+def _escape(match: re.Match[str]) -> str:
+    return f"%{ord(match[0]) & 0xFF:02X}"
+
+
+def respell(link: str, base: str, target: str) -> str:
+    """Writes `target` in the style of `link`, a link on the page at `base`."""
+    if re.match(r"\s*(?:[A-Za-z][\w+.-]*:|//)", link) or origin(target) != origin(base):
+        return target
+    rooted = target.removeprefix(origin(target))
+    if link.lstrip().startswith("/"):
+        return rooted
+    if link.lstrip().startswith("#") and "#" in target:
+        return target[target.index("#") :]
+    wanted = path(target)
+    relative = posixpath.relpath(wanted, posixpath.dirname(path(base)))
+    return relative + "/" * wanted.endswith("/") + rooted[len(wanted) :]
+
+
+def redact(text: str) -> str:
+    """Masks credentials in any URLs within the text."""
+    if "@" in text:
+        text = _PASSWORD.sub(MASK + "@", text)
+    return _SECRET_PARAMETER.sub(rf"\1{MASK}", text) if "=" in text else text

@@ -1,0 +1,38 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from support import loopback
+from support.web import Server
+
+loopback.install()
+os.environ["PYTHONPATH"] = str(Path(__file__).parent / "support" / "startup")
+for name in list(os.environ):
+    if name.lower().endswith("_proxy") or name.startswith(("GITHUB_", "LINKGUARD_")):
+        del os.environ[name]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def stays_on_loopback():
+    yield
+    escapes, loopback.escapes[:] = loopback.escapes[:], []
+    assert not escapes
+
+
+@pytest.fixture
+def serve():
+    """Starts loopback servers; see support.web.Server."""
+    servers = []
+
+    def start(*args, **options):
+        servers.append(Server(*args, **options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.stop()

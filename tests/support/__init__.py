@@ -1,0 +1,1 @@
+"""Servers and small builders that the tests share."""
