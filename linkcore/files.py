@@ -1,0 +1,31 @@
+"""Writing a file so that a crash leaves either the old bytes or the new."""
+
+import os
+import stat
+from pathlib import Path
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Replaces the file that `path` leads to, keeping its mode. Raises OSError."""
+    try:
+        old = path.stat()
+    except FileNotFoundError:
+        old = None
+    if old and not stat.S_ISREG(old.st_mode):
+        path.write_bytes(data)
+        return
+    target = path.resolve()
+    # Not named after the target, whose own name may already be as long as the file system allows.
+    temporary = target.with_name(f".linkguard-{os.urandom(6).hex()}.tmp")
+    mode = stat.S_IMODE(old.st_mode) if old else 0o666
+    try:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if old:
+            temporary.chmod(mode)  # the umask took bits away
+        temporary.replace(target)
+    except BaseException:
+        temporary.unlink(missing_ok=True)
+        raise

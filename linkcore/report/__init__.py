@@ -1,0 +1,62 @@
+"""Reports. A format is a module here with `render(result, view) -> str`, and a row in ENDINGS."""
+
+import importlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from linkcore.errors import LinkguardError
+from linkcore.files import write_atomically
+from linkcore.model import Result
+from linkcore.report.escaping import printable
+from linkcore.report.view import View
+from linkcore.report.wording import summary_line
+
+__all__ = ["FORMATS", "announce", "format_for", "printable", "render", "summary_line", "write_reports"]
+
+ENDINGS = {
+    "text": (".txt", ".log"),
+    "json": (".json",),
+    "jsonl": (".jsonl", ".ndjson"),
+    "markdown": (".md", ".markdown"),
+    "github": (),
+    "sarif": (".sarif", ".sarif.json"),
+    "junit": (".xml",),
+    "html": (".html", ".htm"),
+}
+FORMATS = tuple(ENDINGS)
+
+
+def format_for(path: str) -> str:
+    formats = {ending: format for format, endings in ENDINGS.items() for ending in endings}
+    if fitting := [ending for ending in formats if path.lower().endswith(ending)]:
+        return formats[max(fitting, key=len)]
+    raise LinkguardError(f"cannot tell the format of the report {path}; end it with {', '.join(formats)}")
+
+
+def render(result: Result, format: str, *, root: Path, colour: bool = False, verbose: bool = False) -> str:
+    """The whole report, with its last newline. It always encodes as UTF-8."""
+    module = importlib.import_module(f"{__name__}.{format}")
+    report: str = module.render(result, View(root, colour, verbose))
+    return report
+
+
+def write_reports(result: Result, paths: Sequence[str], root: Path) -> None:
+    """Paths are relative to `root`. A file has room, so it leaves no finding out to be brief."""
+    for name in paths:
+        path = root / os.path.expanduser(name)
+        report = render(result, format_for(name), root=root, verbose=True)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, report.encode())
+        except OSError as error:
+            raise LinkguardError(f"cannot write the report {path}: {error.strerror}") from None
+
+
+def announce(result: Result, root: Path) -> str:
+    """Under GitHub Actions, adds to the job summary and returns the workflow commands to print."""
+    if os.environ.get("GITHUB_ACTIONS") != "true":
+        return ""
+    from linkcore.report import github
+
+    return github.announce(result, View(root))

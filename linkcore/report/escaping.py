@@ -1,0 +1,29 @@
+"""Keeps text from pages and servers from being read as commands by a terminal or a CI runner."""
+
+import re
+
+# GitHub, Azure and TeamCity obey `##[`, `##vso[` and `##teamcity[` anywhere in a line.
+_LOG_COMMAND = re.compile(r"#(?=#[a-z]*\[)")
+_LEADING_COMMAND = re.compile(r"\A( *):(?=:)")
+_JOINERS = "\u200c\u200d"  # part of ordinary spelling in Persian and the Indic scripts
+
+
+def printable(text: str) -> str:
+    """One line in which controls, bidi marks and lone surrogates are shown as Python escapes them."""
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() or c in _JOINERS else ascii(c)[1:-1] for c in text)
+    if "::" in text:
+        text = _LEADING_COMMAND.sub(r"\1\\x3a", text)
+    return without_log_commands(text, r"\x23")
+
+
+def without_log_commands(text: str, escaped_hash: str) -> str:
+    """`escaped_hash` is how the text's own format can write `#`."""
+    return _LOG_COMMAND.sub(lambda _: escaped_hash, text) if "##" in text else text
+
+
+def to_json(value: object, indent: int | None = None) -> str:
+    """ASCII, so that it is safe on any terminal and keeps file names that are not UTF-8."""
+    import json
+
+    return without_log_commands(json.dumps(value, indent=indent), r"\u0023")

@@ -1,0 +1,53 @@
+"""Workflow commands, which GitHub Actions shows as annotations, and the job summary."""
+
+import os
+
+from linkcore import urls
+from linkcore.model import Finding, Result
+from linkcore.report import markdown, wording
+from linkcore.report.escaping import printable
+from linkcore.report.view import View, file_from, folder_in_repository, worth_listing
+
+SUMMARY_BYTES = 1024 * 1024  # GitHub drops a step's whole summary beyond this
+_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
+_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
+
+
+def render(result: Result, view: View) -> str:
+    asides = [*wording.remarks(result), wording.summary_line(result)]
+    return _annotations(result, view) + "".join(f"{printable(line)}\n" for line in asides)
+
+
+def announce(result: Result, view: View) -> str:
+    commands = _annotations(result, view)
+    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+        try:
+            with open(path, "ab") as summary:
+                if report := markdown.within(SUMMARY_BYTES - summary.tell() - 1, result, view):
+                    summary.write(b"\n" + report.encode())
+        except OSError as error:
+            # As in a container that inherits the variable and not the file. The check itself stands.
+            commands += _command("warning", {}, [f"cannot write the job summary: {error.strerror}"])
+    return commands
+
+
+def _annotations(result: Result, view: View) -> str:
+    folder = folder_in_repository(view.root)
+    listed = worth_listing(result, view)
+    return "".join(_annotation(f, folder) for f in listed["error"] + listed["warning"] + listed["notice"])
+
+
+def _annotation(finding: Finding, folder: str) -> str:
+    lines = [finding.typed, *wording.explanation(finding)]
+    properties = {}
+    if urls.is_web(finding.file):
+        lines.append(f"found on: {finding.file}")
+    else:
+        properties = {"file": file_from(folder, finding), "line": str(finding.line or "")}
+    return _command(finding.severity, properties | {"title": f"linkguard: {finding.kind}"}, lines)
+
+
+def _command(name: str, properties: dict[str, str], lines: list[str]) -> str:
+    fields = ",".join(f"{k}={printable(v).translate(_PROPERTY)}" for k, v in properties.items() if v)
+    message = "\n".join(map(printable, lines)).translate(_MESSAGE)
+    return f"::{name}{' ' if fields else ''}{fields}::{message}\n"

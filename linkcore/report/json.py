@@ -1,0 +1,36 @@
+"""Everything, for scripts."""
+
+from collections import Counter
+
+import msgspec
+
+from linkcore.model import DEFAULT_SEVERITY, Result
+from linkcore.report.escaping import to_json
+from linkcore.report.view import View, by_standing, failing
+
+
+def render(result: Result, view: View) -> str:
+    groups = by_standing(result)
+    open_classes = Counter(f.kind for f in groups["error"] + groups["warning"] + groups["notice"])
+    summary = {
+        "pages": result.pages,
+        "checked": result.checked,
+        "ok": result.ok,
+        **{kind: open_classes[kind] for kind in DEFAULT_SEVERITY},
+        "ignored": sum(result.skipped.values()),
+        "skipped": result.skipped,
+        "deferred": result.deferred,
+        "errors": len(groups["error"]),
+        "warnings": len(groups["warning"]),
+        "notices": len(groups["notice"]),
+        "fixed": len(groups["fixed"]),
+        "excused": len(groups["excused"]),
+        "failing": len(failing(result)),
+        "fail_on": result.fail_on,
+        "cached": result.cached,
+        "requests": result.requests,
+        "seconds": round(result.seconds, 3),
+        "interrupted": result.interrupted,
+    }
+    report = {"findings": result.findings, "summary": summary, "notes": result.notes, "mended": result.mended}
+    return to_json(msgspec.to_builtins(report), indent=2) + "\n"

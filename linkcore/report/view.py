@@ -1,0 +1,72 @@
+"""Which findings a report shows, and where it says that they are."""
+
+import os
+import posixpath
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from linkcore import urls
+from linkcore.model import Finding, Result
+
+Standing = Literal["error", "warning", "notice", "fixed", "excused"]
+STANDINGS: tuple[Standing, ...] = ("error", "warning", "notice", "fixed", "excused")
+FEW = 20
+
+
+class View(NamedTuple):
+    root: Path  # the project's; findings' files are relative to it
+    colour: bool = False
+    verbose: bool = False
+
+
+def standing(finding: Finding) -> Standing:
+    """The severity, unless the finding no longer counts."""
+    if finding.fix and finding.fix.applied:
+        return "fixed"
+    return "excused" if finding.excused else finding.severity
+
+
+def by_standing(result: Result) -> dict[Standing, list[Finding]]:
+    """Worst first, empty groups included."""
+    groups: dict[Standing, list[Finding]] = {name: [] for name in STANDINGS}
+    for finding in result.findings:
+        groups[standing(finding)].append(finding)
+    return groups
+
+
+def failing(result: Result) -> list[Finding]:
+    return [finding for finding in result.failing() if standing(finding) != "fixed"]
+
+
+def worth_listing(result: Result, view: View) -> dict[Standing, list[Finding]]:
+    """Leaves out the excused findings and a long list of notices, which would bury the errors."""
+    groups = by_standing(result)
+    if not view.verbose:
+        groups["excused"] = []
+        if result.fail_on != "notice" and len(groups["notice"]) > FEW:
+            groups["notice"] = [finding for finding in groups["notice"] if finding.manual]
+    return groups
+
+
+def place(finding: Finding, folder: str = "") -> str:
+    file = file_from(folder, finding)
+    return f"{file}:{finding.line}" if finding.line else file
+
+
+def file_from(folder: str, finding: Finding) -> str:
+    """The finding's file, given the project's own path."""
+    if not folder or urls.is_web(finding.file):
+        return finding.file
+    return posixpath.normpath(posixpath.join(folder, finding.file))
+
+
+def folder_within(root: Path, outer: Path) -> str | None:
+    root, outer = root.resolve(), outer.resolve()
+    return "/".join(root.relative_to(outer).parts) if root.is_relative_to(outer) else None
+
+
+def folder_in_repository(root: Path) -> str:
+    """The project's path from the top of its repository, where code hosts start their paths."""
+    tops = [folder for folder in (root, *root.parents) if os.path.exists(folder / ".git")]
+    top = tops[0] if tops else Path(os.environ.get("GITHUB_WORKSPACE") or root)
+    return folder_within(root, top) or ""
