@@ -149,5 +149,6 @@ class Project(Struct, kw_only=True):
     page_sources: dict[str, Path] = {}  # built file: the source that it was made from
     shared_sources: list[Path] = []  # files or folders that feed many pages: config, theme overrides
     include_dirs: list[Path] = []  # where the paths of included snippets start
-    leftovers: frozenset[str] = frozenset()  # files in site_dir that this build did not write
+    leftovers: frozenset[str] = frozenset()  # pages in site_dir that this build did not write
+    drafts: frozenset[str] = frozenset()  # pages that may be linked to, but are not checked
     edit_links: frozenset[str] = frozenset()  # pages' own edit links, which are 404 until merged

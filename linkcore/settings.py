@@ -104,10 +104,21 @@ class Settings(Table, frozen=True):
         chosen = self.severity.get(kind, DEFAULT_SEVERITY[kind])
         return None if chosen == "off" else chosen
 
+    def matches_ignore(self, url: str) -> bool:
+        return any(re.search(pattern, url) for pattern in self.ignore)
+
     def ignores(self, url: str) -> bool:
-        return any(re.search(pattern, url) for pattern in self.ignore) or any(
+        """By `ignore` or by `ignore_unless`."""
+        return self.matches_ignore(url) or any(
             re.search(rule.pattern, url) and not re.search(rule.unless, url) for rule in self.ignore_unless
         )
+
+    def ignores_page(self, page: str) -> bool:
+        from fnmatch import fnmatchcase
+
+        # `*` crosses folders, so `**/` adds only the case of no folder at all.
+        globs = (g.lstrip("/") + "*" * g.endswith("/") for g in self.ignore_pages)
+        return any(fnmatchcase(page, glob) or fnmatchcase(page, glob.replace("**/", "")) for glob in globs)
 
     def host(self, url: str) -> Host:
         """The `[hosts]` table for a normalised URL. A key with the port wins over one without."""
@@ -143,7 +154,7 @@ def load_settings(*layers: tuple[str, object]) -> Settings:
     merged: dict[str, Any] = {}
     for origin, values in layers:
         try:
-            merged = _merge(merged, _checked(values or {}, Settings, ""))
+            merged = _merge(merged, check_table(values or {}, Settings))
             settings = _normalised(msgspec.convert(merged, Settings))
         except ValueError as error:
             raise LinkguardError(f"{origin}: {error}") from None
@@ -161,7 +172,7 @@ def _checked(value: Any, shape: Any, key: str) -> Any:
     """Walks the schema, because msgspec's own errors hide dict keys and suggest nothing."""
     is_table = isinstance(shape, type) and issubclass(shape, Table)
     if is_table or get_origin(shape) is dict:
-        return _checked_table({} if value is None else value, shape, key)
+        return check_table({} if value is None else value, shape, key)
     if get_origin(shape) is tuple:
         if not isinstance(value, list | tuple | None):
             raise ValueError(f"`{key}` must be a list; put the value in [brackets]")
@@ -178,23 +189,31 @@ def _checked(value: Any, shape: Any, key: str) -> Any:
         raise ValueError(f"bad value for `{key}`: {error}") from None
 
 
-def _checked_table(value: Any, shape: Any, key: str) -> dict[str, Any]:
+def check_table(value: Any, shape: Any, key: str = "") -> dict[str, Any]:
+    """The values, ready for msgspec.convert, or a ValueError that names the key at fault."""
     if not isinstance(value, Mapping):
         raise ValueError(f"`{key or 'linkguard'}` must be a table of settings, not {type(value).__name__}")
     if get_origin(shape) is dict:
         names, item = get_args(shape)
         known = dict.fromkeys(get_args(names) or map(str, value), item)
     else:
-        known = shape.__annotations__
+        known = {field.encode_name: field.type for field in msgspec.structs.fields(shape)}
     prefix = f"{key}." if key else ""
     for name in value:
         if name not in known:
-            homes = [
-                t for t, s in Settings.__annotations__.items() if name in getattr(s, "__struct_fields__", ())
-            ]
-            hint = f"; did you mean `{homes[0]}.{name}`?" if homes else _nearest(name, known)
-            raise ValueError(f"unknown setting `{prefix}{name}`{hint}")
+            raise ValueError(
+                f"unknown setting `{prefix}{name}`{_misplaced(name, shape) or _nearest(name, known)}"
+            )
     return {name: _checked(item, known[name], f"{prefix}{name}") for name, item in value.items()}
+
+
+def _misplaced(name: str, shape: Any) -> str:
+    for table, inner in getattr(shape, "__annotations__", {}).items():
+        if name in getattr(inner, "__struct_encode_fields__", ()):
+            return f"; did you mean `{table}.{name}`?"
+    if shape in Settings.__annotations__.values() and name in Settings.__struct_fields__:
+        return f"; `{name}` belongs at the top, before any table"
+    return ""
 
 
 def _nearest(word: object, choices: Iterable[str]) -> str:

@@ -1,0 +1,48 @@
+"""The URLs that a browser may fetch for a piece of CSS."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+# Most sheets hold only data: URLs, and tokenising them would cost more than all the pages.
+_MAY_FETCH = re.compile(r"""url\(\s*+["']?+(?!data:|#)|@import|image-set\(""")
+# Fallback fonts and behaviours for browsers that no longer exist; themes often leave them out.
+_OBSOLETE = re.compile(r"(?i)\.(?:eot|htc)(?:[?#]|$)")
+_OBSOLETE_FONT = re.compile(r"(?i)\.svgz?(?:[?#]|$)")
+_TAKES_STRINGS = ("import", "url", "image-set", "-webkit-image-set")
+
+
+def css_urls(css: str) -> list[str]:
+    if not _MAY_FETCH.search(css.lower()):
+        return []
+    import tinycss2
+
+    tokens = tinycss2.parse_component_value_list(css, skip_comments=True)
+    return [url for url in _urls(tokens) if url.strip()[:1] not in ("", "#") and not _OBSOLETE.search(url)]
+
+
+def sheet_urls(sheet: bytes) -> list[str]:
+    from tinycss2.bytes import decode_stylesheet_bytes
+
+    return css_urls(decode_stylesheet_bytes(sheet)[0])
+
+
+def _urls(tokens: list[Any]) -> Iterator[str]:
+    blocks = [(tokens, "", "")]  # tokens, their at-rule and their function; no recursion, so any depth
+    for block, within, function in blocks:
+        at_rule = ""
+        for token in block:
+            if token.type == "at-keyword":
+                at_rule = token.lower_value
+            elif token.type == "{} block":
+                blocks.append((token.content, at_rule, ""))
+                at_rule = ""
+            elif token.type == "literal" and token.value == ";":
+                at_rule = ""
+            elif at_rule not in ("", "import"):
+                continue  # the URL of @namespace or @supports is only a name
+            elif token.type == "function":
+                blocks.append((token.arguments, within, token.lower_name))
+            elif token.type == "url" or (token.type == "string" and (at_rule or function) in _TAKES_STRINGS):
+                if within != "font-face" or not _OBSOLETE_FONT.search(token.value):
+                    yield token.value

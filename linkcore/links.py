@@ -1,0 +1,60 @@
+"""What a source of pages (a folder, a crawl or plain sources) hands to the rest of a run."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from linkcore import urls
+from linkcore.model import Problem, Use, Verdict
+from linkcore.settings import Settings
+from linkcore.verdict.spelling import judge_spelling
+
+
+class Links:
+    """The internal links, already judged, and the outbound ones still to check."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.pages = 0
+        self.ok = 0
+        self.notes: list[str] = []
+        self.outbound: defaultdict[str, list[Use]] = defaultdict(list)
+        self._skipped: dict[str, str] = {}  # target: reason
+        self._problems: dict[tuple[str, Verdict], Problem] = {}
+
+    def screen(self, link: str, target: str | None, pages: Iterable[str]) -> bool:
+        """Deals with a link that is ignored, ill-formed or not on the web. True for any other."""
+        if self.is_ignored(link, target):
+            return False
+        if verdict := judge_spelling(link, target):
+            self.add_problem(target or link, verdict, link, pages)
+        elif target and not urls.is_web(target):
+            self.skip(target, "not a web link")
+        else:
+            return True
+        return False
+
+    def is_ignored(self, link: str, target: str | None) -> bool:
+        """A pattern may match the link as the page has it; `unless` is judged on the whole URL."""
+        settings = self.settings
+        if not (settings.ignore or settings.ignore_unless):
+            return False
+        if not (settings.ignores(target or link) or settings.matches_ignore(link)):
+            return False
+        self.skip(target or link, "ignore rules")
+        return True
+
+    def add_outbound(self, target: str, link: str, pages: Iterable[str]) -> None:
+        self.outbound[target] += [Use(page, link) for page in pages]
+
+    def add_problem(self, target: str, verdict: Verdict, link: str, pages: Iterable[str]) -> None:
+        problem = self._problems.setdefault((target, verdict), Problem(target, verdict, []))
+        problem.uses.extend(Use(page, link) for page in pages)
+
+    def skip(self, target: str, reason: str) -> None:
+        self._skipped[target] = reason
+
+    def skipped(self) -> Counter[str]:
+        return Counter(self._skipped.values())
+
+    def problems(self) -> list[Problem]:
+        return list(self._problems.values())

@@ -1,0 +1,57 @@
+"""What can be told from the way a link is written, and from the anchors that its page has."""
+
+import re
+
+from linkcore import urls
+from linkcore.model import Fix, Verdict
+from linkcore.verdict.nearest import Names
+
+_PELICAN_PLACEHOLDER = re.compile(r"[{|](?:filename|static|attach|author|category|index|tag)[}|]")
+_TEMPLATE_PLACEHOLDER = re.compile(r"\{\{|\{%|\$\{")
+_MISTYPED_SCHEME = re.compile(r"(?:h?t{1,3}ps?|hhttps?|httpss|htt[sp]{0,2}|hptts?|htpts?)://|[a-z]:[\\/]")
+_DOUBLED_SCHEME = re.compile(r"https?://https?:?/")
+# Endings that are also kinds of file (.md, .py, .sh, .rs, .pl, .zip) are left out.
+_BARE_HOST = re.compile(
+    r"(?i)(?:www\.(?:[\w-]+\.)+(?!html?\b|md\b)[a-z]{2,}|(?:[\w-]+\.)+(?:com|org|net|edu|gov|io|dev|app|info"
+    r"|co|me|eu|uk|de|fr|nl|ch|it|es|se|ru|jp|cn|br|ca|au|us|be|ly|tv|gg|xyz))(?:[/?#]|$)"
+)
+
+
+def judge_spelling(link: str, target: str | None) -> Verdict | None:
+    """`invalid`, for a link that cannot work whatever the site or the web holds."""
+    before_query = urls.decode(re.split("[?#]", link, maxsplit=1)[0])
+    if placeholder := _PELICAN_PLACEHOLDER.search(before_query):
+        return Verdict("invalid", f"leftover {placeholder[0]}: Pelican did not find what it names")
+    if _TEMPLATE_PLACEHOLDER.search(before_query):
+        return Verdict("invalid", "leftover template placeholder")
+    if target is None:
+        return Verdict("invalid", "not a valid URL")
+    if _DOUBLED_SCHEME.match(target):
+        return Verdict("invalid", "the scheme is written twice")
+    if not urls.is_web(target) and _MISTYPED_SCHEME.match(target):
+        drive = target[1] == ":"
+        return Verdict("invalid", "a path on the author's own disk" if drive else "mistyped scheme")
+    return None
+
+
+def forgotten_scheme(link: str) -> Verdict | None:
+    """For a link that a browser took for a path, and that leads nowhere."""
+    link = link.strip()
+    if re.fullmatch(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.(?!png|jpe?g|gif|svg|webp|avif)[A-Za-z]{2,}", link):
+        return Verdict("missing", "an e-mail address needs mailto: in front", Fix("scheme", f"mailto:{link}"))
+    mended = f"https://{link}" if _BARE_HOST.match(link) else re.sub(r"^(https?);?//", r"\1://", link)
+    if mended == link or not urls.resolve(mended):
+        return None
+    return Verdict("missing", "read as a path on this site: https:// is missing", Fix("scheme", mended))
+
+
+def missing_anchor(target: str, page: str, anchors: Names) -> Verdict:
+    url, _, fragment = target.partition("#")
+    anchor = urls.decode(fragment.partition(":~:")[0])
+    reason = f"{page} has no anchor #{anchor}"
+    if cases := anchors.other_cases(anchor):
+        fix = Fix("case", f"{url}#{cases[0]}", guess=len(cases) > 1)
+        return Verdict("anchor", f"{reason}; the letter case differs from #{cases[0]}", fix)
+    if nearest := anchors.nearest(anchor, typos=max(1, len(anchor) * 2 // 5)):
+        return Verdict("anchor", f"{reason}; nearest is #{nearest}", Fix("nearest", f"{url}#{nearest}", True))
+    return Verdict("anchor", reason)
