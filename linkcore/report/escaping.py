@@ -4,14 +4,14 @@ import re
 
 # GitHub, Azure and TeamCity obey `##[`, `##vso[` and `##teamcity[` anywhere in a line.
 _LOG_COMMAND = re.compile(r"#(?=#[a-z]*\[)")
-_LEADING_COMMAND = re.compile(r"\A( *):(?=:)")
-_JOINERS = "\u200c\u200d"  # part of ordinary spelling in Persian and the Indic scripts
+_LEADING_COMMAND = re.compile(r"\A(\s*):(?=:)")
+_ORDINARY = "\u200c\u200d\u3000"  # the joiners of Persian and Indic spelling, and the CJK space
 
 
 def printable(text: str) -> str:
     """One line in which controls, bidi marks and lone surrogates are shown as Python escapes them."""
     if not text.isprintable():
-        text = "".join(c if c.isprintable() or c in _JOINERS else ascii(c)[1:-1] for c in text)
+        text = "".join(c if c.isprintable() or c in _ORDINARY else ascii(c)[1:-1] for c in text)
     if "::" in text:
         text = _LEADING_COMMAND.sub(r"\1\\x3a", text)
     return without_log_commands(text, r"\x23")

@@ -16,7 +16,7 @@ def render(result: Result, view: View) -> str:
         "pages": result.pages,
         "checked": result.checked,
         "ok": result.ok,
-        **{kind: open_classes[kind] for kind in DEFAULT_SEVERITY},
+        **{str(kind): open_classes[kind] for kind in DEFAULT_SEVERITY},
         "ignored": sum(result.skipped.values()),
         "skipped": result.skipped,
         "deferred": result.deferred,

@@ -1,0 +1,70 @@
+"""One self-contained page. It reads without scripts; its script adds filters and grouping."""
+
+import base64
+import hashlib
+from collections import defaultdict
+from datetime import UTC, datetime
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from linkcore import urls
+from linkcore.model import Finding, Result
+from linkcore.report import wording
+from linkcore.report.chart import chart
+from linkcore.report.escaping import printable
+from linkcore.report.view import STANDINGS, View, by_standing, place, standing
+
+_ASSETS = Path(__file__).with_name("assets")
+
+
+def render(result: Result, view: View) -> str:
+    template, style, script = (
+        (_ASSETS / name).read_text(encoding="utf-8") for name in ("page.html.j2", "page.css", "page.js")
+    )
+    environment = Environment(
+        autoescape=True, finalize=_visible, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    page = environment.from_string(template).render(
+        result=result,
+        project=view.root.name,
+        started=datetime.fromtimestamp(result.started, UTC),
+        standings=by_standing(result),
+        kinds={finding.kind for finding in result.findings},
+        files=_by_file(result.findings),
+        chart=chart(result.trend),
+        style=Markup(style),
+        script=Markup(script),
+        digest=_digest,
+        wording=wording,
+        standing=standing,
+        place=place,
+        host=_host,
+        clickable=_clickable,
+    )
+    return page + "\n"
+
+
+def _visible(value: object) -> object:
+    return printable(value) if type(value) is str else value  # Markup, a subclass, is the page's own
+
+
+def _digest(source: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
+
+
+def _by_file(findings: list[Finding]) -> list[tuple[str, list[Finding]]]:
+    """Files with the worst findings first."""
+    files = defaultdict(list)
+    for finding in findings:
+        files[finding.file].append(finding)
+    return sorted(files.items(), key=lambda file: min(STANDINGS.index(standing(f)) for f in file[1]))
+
+
+def _host(finding: Finding) -> str:
+    return urls.authority(finding.target) if finding.outbound and urls.is_web(finding.target) else "This site"
+
+
+def _clickable(url: str) -> bool:
+    return urls.is_web(url) and not url.startswith(urls.NO_SITE) and urls.resolve(url) is not None
