@@ -1,0 +1,1 @@
+"""Captures pages to WARC files. `index` needs neither Playwright nor warcio."""

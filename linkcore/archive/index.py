@@ -1,0 +1,42 @@
+"""The list of good captures in a folder of WARCs: one JSON object a line, only ever appended to."""
+
+import contextlib
+import os
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from linkcore.model import Capture
+
+INDEX = "captures.jsonl"
+
+
+class _Entry(msgspec.Struct):
+    url: str
+    warc: str
+    time: str  # ISO 8601 in UTC, so that the text sorts
+
+
+def captures(folder: Path) -> dict[str, Capture]:
+    """Each page's newest capture whose WARC is still there. Damaged lines are passed over."""
+    try:
+        lines = (folder / INDEX).read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
+        present = set(os.listdir(folder))
+    except OSError:
+        return {}
+    decoder = msgspec.json.Decoder(_Entry)
+    entries = []
+    for line in lines:
+        with contextlib.suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+            entries.append(decoder.decode(line))
+    entries.sort(key=lambda entry: entry.time)  # a merge of two branches leaves any order
+    return {entry.url: Capture(entry.warc, entry.time[:10]) for entry in entries if entry.warc in present}
+
+
+def add_capture(warc: Path, url: str, time: datetime) -> None:
+    line = msgspec.json.encode(_Entry(url, warc.name, f"{time:%Y-%m-%dT%H:%M:%SZ}")) + b"\n"
+    with (warc.parent / INDEX).open("a+b") as index:
+        index.seek(max(index.tell() - 1, 0))
+        half_written = index.read(1) not in (b"", b"\n")
+        index.write(b"\n" * half_written + line)

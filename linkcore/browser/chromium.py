@@ -1,0 +1,179 @@
+"""Launches or attaches to a browser, and hands out tabs that share nothing with one another."""
+
+import asyncio
+import contextlib
+import os
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable
+from importlib.metadata import version
+from typing import Any, NamedTuple, TypeVar
+
+from playwright.async_api import Browser, Error, Playwright, StorageState, async_playwright
+
+from linkcore.browser.installed import find_browser
+from linkcore.browser.policy import Policy
+from linkcore.browser.proxy import Proxy
+from linkcore.browser.tab import PageError, Tab, one_line
+from linkcore.browser.traffic import Exchange, Traffic
+from linkcore.errors import LinkguardError
+
+T = TypeVar("T")
+_START_MS = 30_000
+_CLOSE_S = 5
+_FLAGS = (
+    # Tabs leave names to their proxy, so this silences only the browser's own traffic.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--no-proxy-server",
+    "--disable-quic",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+)
+# With these, a real profile's cookies could not be decrypted.
+_KEYRING_FLAGS = ("--password-store=basic", "--use-mock-keychain")
+# WebRTC goes round proxies, and the requests of shared and service workers belong to no tab.
+_WITHHELD = """
+for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport", "SharedWorker"])
+    delete globalThis[name];
+"""
+
+
+class Source(NamedTuple):
+    """Where the browser comes from."""
+
+    executable: str = ""
+    headless: bool = True
+    profile: str = ""  # a user data folder to launch with
+    address: str = ""  # the DevTools URL of a running browser, to use in place of launching one
+    sign_in_at: tuple[str, ...] = ()  # origins whose local storage is taken from the profile
+
+
+class Chromium:
+    def __init__(self, source: Source, policy: Policy) -> None:
+        self._source = source
+        self._policy = policy
+        self._driver: asyncio.Task[Playwright] | None = None
+        self._browser: Browser | None = None
+        self._state: StorageState | None = None
+        self._restart = asyncio.Lock()
+
+    async def start(self) -> None:
+        source = self._source
+        self._driver = asyncio.create_task(async_playwright().start())
+        playwright = await asyncio.shield(self._driver)  # so that `close` can stop it after an early Ctrl-C
+        try:
+            browser = await (self._attach if source.address else self._launch)(playwright)
+            session = await browser.new_browser_cdp_session()
+            own = (await session.send("Browser.getVersion"))["userAgent"]
+            agent = f"{own} linkguard/{version('site-linkguard')}"
+            self._traffic = Traffic(session, self._policy, agent, shared=bool(source.address))
+            await self._traffic.start()
+        except Error as error:
+            raise LinkguardError(_start_failure(source, error.message)) from None
+        self._browser = browser
+
+    async def close(self) -> None:
+        """A browser that was attached to is only let go of."""
+        browser, driver, self._browser, self._driver = self._browser, self._driver, None, None
+        if browser:
+            await _briefly(browser.close())
+        if driver:
+            with contextlib.suppress(Exception):
+                await _briefly((await driver).stop())
+
+    async def visit(self, work: Callable[[Tab], Awaitable[T]], log: list[Exchange] | None = None) -> T:
+        """Does `work` in a new tab. If the whole browser dies, tries once more in a new one.
+
+        Raises PageError.
+        """
+        for _ in range(2):
+            async with self._restart:
+                if not (self._browser and self._browser.is_connected()):
+                    await self.close()
+                    await self.start()
+                browser = self._browser
+            assert browser
+            try:
+                async with self._tab(browser, log) as tab:
+                    return await work(tab)
+            except (Error, PageError) as error:
+                if browser.is_connected():
+                    raise PageError(one_line(str(error))) from None
+            if log:
+                log.clear()
+        raise PageError("the browser crashed")
+
+    @contextlib.asynccontextmanager
+    async def _tab(self, browser: Browser, log: list[Exchange] | None) -> AsyncIterator[Tab]:
+        settings = self._policy.settings
+        async with contextlib.AsyncExitStack() as stack:
+            proxy = Proxy(self._policy)
+            server = await proxy.start()
+            stack.callback(proxy.close)
+            agent = self._traffic.admit(log)
+            stack.callback(self._traffic.dismiss, agent)
+            context = await browser.new_context(
+                proxy={"server": server, "bypass": "<-loopback>"},
+                user_agent=agent,
+                storage_state=self._state,
+                ignore_https_errors=not self._policy.verify_tls,
+                accept_downloads=False,
+                service_workers="block",
+            )
+            stack.push_async_callback(lambda: _briefly(context.close()))
+            await context.add_init_script(_WITHHELD)
+            if settings.ignore or settings.ignore_unless:  # Traffic does not see WebSockets
+                await context.route_web_socket(settings.ignores, lambda socket: socket.close())
+            yield Tab(await context.new_page(), proxy)
+
+    async def _launch(self, playwright: Playwright) -> Browser:
+        source = self._source
+        options: dict[str, Any] = {
+            "executable_path": find_browser(source.executable),
+            "headless": source.headless,
+            "args": _FLAGS,
+            "chromium_sandbox": os.name == "nt" or os.geteuid() != 0,  # it cannot run as root
+            "handle_sigint": False,
+            "timeout": _START_MS,
+        }
+        if not source.profile:
+            return await playwright.chromium.launch(**options)
+        profile = await playwright.chromium.launch_persistent_context(
+            source.profile, ignore_default_args=_KEYRING_FLAGS, service_workers="block", **options
+        )
+        # Playwright saves the local storage of origins that it has seen, so show it an empty page of each.
+        page = await profile.new_page()
+        await page.route("**/*", lambda route: route.fulfill(content_type="text/html"))
+        for origin in source.sign_in_at:
+            await page.goto(origin)
+        self._state = await profile.storage_state()
+        await page.close()
+        assert profile.browser
+        return profile.browser
+
+    async def _attach(self, playwright: Playwright) -> Browser:
+        browser = await playwright.chromium.connect_over_cdp(
+            self._source.address, no_defaults=True, timeout=_START_MS
+        )
+        users = browser.contexts[0]
+        users.on("dialog", lambda dialog: None)  # with no listener, Playwright dismisses the user's dialogs
+        cookies: Any = await users.cookies()
+        self._state = {"cookies": cookies, "origins": []}
+        return browser
+
+
+async def _briefly(closing: Awaitable[None]) -> None:
+    """What is being closed may be dead already, or hung."""
+    with contextlib.suppress(Exception):
+        await asyncio.wait_for(closing, _CLOSE_S)
+
+
+def _start_failure(source: Source, message: str) -> str:
+    if source.address:
+        return f"no browser answers at {source.address}: start one with --remote-debugging-port"
+    causes = {
+        "X ?server|\\$DISPLAY": "a browser that is not headless needs a display",
+        "ProcessSingleton|already in use": f"another browser is using {source.profile}",
+        "non-default data directory": "Chrome refuses to be driven on its default profile; use a copy of it",
+        "sandboxing failed|No usable sandbox": "its sandbox needs user namespaces, or `chromium-sandbox`",
+    }
+    cause = next((cause for sign, cause in causes.items() if re.search(sign, message)), one_line(message))
+    return f"cannot start the browser: {cause}"

@@ -1,0 +1,129 @@
+"""Stops every request of the browser on its way out, to apply the policy and to record it.
+
+Only interception on the whole browser sees redirect targets, cross-site frames, workers and popups alike.
+Its events do not name the tab, so each tab's User-Agent ends in a tag, which is taken off here.
+"""
+
+import base64
+import contextlib
+import itertools
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec import Struct
+from playwright.async_api import CDPSession, Error
+
+from linkcore import urls
+from linkcore.browser.policy import Policy
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+_ENDLESS = ("text/event-stream", "multipart/x-mixed-replace")
+
+Headers = list[tuple[str, str]]
+
+
+class Exchange(Struct, kw_only=True):
+    """One request and its response."""
+
+    url: str
+    date: datetime
+    method: str
+    request_headers: Headers
+    request_body: bytes
+    status: int
+    reason: str
+    headers: Headers
+    body: bytes | None = None  # decompressed; None until all of it has come, which may be never
+    frame: str | None = None  # the frame that this is the document of
+
+    def header(self, name: str) -> str:
+        return next((value for key, value in self.headers if key.lower() == name), "")
+
+    @property
+    def redirects(self) -> bool:
+        return self.status in _REDIRECTS and bool(self.header("location"))
+
+
+class Traffic:
+    def __init__(self, session: CDPSession, policy: Policy, user_agent: str, *, shared: bool) -> None:
+        """A `shared` browser has the user's own tabs too, whose requests pass untouched."""
+        self._session = session
+        self._policy = policy
+        self._user_agent = user_agent
+        self._shared = shared
+        self._numbers = itertools.count(1)
+        self._logs: dict[str, list[Exchange] | None] = {}  # by tagged User-Agent
+        self._awaited: dict[str, list[Exchange]] = {}  # by request
+
+    async def start(self) -> None:
+        self._session.on("Fetch.requestPaused", self._paused)
+        await self._session.send("Fetch.enable", {"patterns": [{"urlPattern": "*"}]})
+
+    def admit(self, log: list[Exchange] | None) -> str:
+        """The User-Agent for a new tab, whose exchanges go to `log` if there is one."""
+        tagged = f"{self._user_agent} (tab {next(self._numbers)})"
+        self._logs[tagged] = log
+        return tagged
+
+    def dismiss(self, tagged: str) -> None:
+        log = self._logs.pop(tagged)
+        self._awaited = {request: other for request, other in self._awaited.items() if other is not log}
+
+    async def _paused(self, event: dict[str, Any]) -> None:
+        with contextlib.suppress(Error):  # the tab has closed, or given up on this request
+            if "responseStatusCode" in event or "responseErrorReason" in event:
+                await self._response(event)
+            else:
+                await self._request(event)
+
+    async def _request(self, event: dict[str, Any]) -> None:
+        url = event["request"]["url"]
+        headers = dict(event["request"]["headers"])
+        agent = headers.get("User-Agent", "")
+        if not urls.is_web(url) or (self._shared and not agent.startswith(self._user_agent)):
+            await self._send("continueRequest", event)
+        elif agent not in self._logs or self._policy.settings.ignores(url):
+            await self._send("failRequest", event, errorReason="BlockedByClient")
+        else:
+            headers["User-Agent"] = self._user_agent
+            if cookie := self._policy.cookie_header(url, headers.get("Cookie", "")):
+                headers["Cookie"] = cookie
+            log = self._logs[agent]
+            if log is not None:
+                self._awaited[event["requestId"]] = log
+            entries = [{"name": name, "value": value} for name, value in headers.items()]
+            await self._send("continueRequest", event, headers=entries, interceptResponse=log is not None)
+
+    async def _response(self, event: dict[str, Any]) -> None:
+        log = self._awaited.pop(event["requestId"], None)
+        if log is not None and "responseErrorReason" not in event:
+            exchange = _exchange(event)
+            log.append(exchange)
+            if exchange.redirects:  # the browser never reads a redirect's body
+                exchange.body = b""
+            elif not exchange.header("content-type").startswith(_ENDLESS):
+                # Playwright's own `body()` transcodes text, and fails once the page has moved on.
+                with contextlib.suppress(Error):
+                    reply = await self._send("getResponseBody", event)
+                    text = reply["body"]
+                    exchange.body = base64.b64decode(text) if reply["base64Encoded"] else text.encode()
+        await self._send("continueRequest", event)
+
+    async def _send(self, method: str, event: dict[str, Any], **more: object) -> dict[str, Any]:
+        return await self._session.send(f"Fetch.{method}", {"requestId": event["requestId"], **more})
+
+
+def _exchange(event: dict[str, Any]) -> Exchange:
+    request = event["request"]
+    parts = request.get("postDataEntries", ())
+    return Exchange(
+        url=request["url"],
+        date=datetime.now(UTC),
+        method=request["method"],
+        request_headers=list(request["headers"].items()),
+        request_body=b"".join(base64.b64decode(part.get("bytes", "")) for part in parts),
+        status=event["responseStatusCode"],
+        reason=event.get("responseStatusText", ""),
+        headers=[(header["name"], header["value"]) for header in event.get("responseHeaders", ())],
+        frame=event["frameId"] if event["resourceType"] == "Document" else None,
+    )
