@@ -1,6 +1,7 @@
 """The file of accepted findings, which lets a site with old rot fail on new rot alone."""
 
 import json
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -29,6 +30,18 @@ class Entry(Struct, frozen=True, order=True, omit_defaults=True):
     outbound: bool = False
 
 
+Link = list[Entry]  # the entries for one URL in one file
+
+# From the surest sign that two entries are one link to the weakest. A theme's link is spelled with
+# site_url, so only its target lasts; a renamed file keeps its links' targets, or their spelling.
+_IDENTITIES: tuple[tuple[Callable[[Entry], object], bool], ...] = (  # what to compare, and if across files
+    (lambda entry: (entry.file, entry.url), False),
+    (lambda entry: (entry.file, entry.target or entry.url), False),
+    (lambda entry: entry.target or entry.url, True),
+    (lambda entry: entry.url, True),
+)
+
+
 class _Header(Struct):
     version: int
 
@@ -38,11 +51,15 @@ class _Document(Struct):
 
 
 def write_baseline(
-    path: Path, findings: Sequence[Finding], keep: Callable[[Entry], bool], site_url: str = ""
+    path: Path,
+    findings: Sequence[Finding],
+    keep: Callable[[Entry], bool],
+    site_url: str = "",
+    root: Path | None = None,
 ) -> int:
     """Accepts the findings, and returns the number of entries. `keep` is asked about old ones now gone."""
     current = {_entry(finding, site_url) for finding in findings}
-    _, gone = _compare(_read(path), sorted(current))
+    _, gone = _compare(_read(path), sorted(current), root or path.parent)
     entries = sorted(current.union(filter(keep, gone)))
     lines = ",".join(f"\n    {json.dumps(msgspec.to_builtins(e), ensure_ascii=False)}" for e in entries)
     text = f'{{\n  "version": {VERSION},\n  "entries": [{lines}\n  ]\n}}\n'
@@ -55,11 +72,15 @@ def write_baseline(
 
 
 def apply_baseline(
-    path: Path, findings: Sequence[Finding], judged: Callable[[Entry], bool], site_url: str = ""
+    path: Path,
+    findings: Sequence[Finding],
+    judged: Callable[[Entry], bool],
+    site_url: str = "",
+    root: Path | None = None,
 ) -> tuple[list[Finding], list[str]]:
     """The findings with the accepted ones excused, and a line for each `judged` entry now gone."""
     current = [_entry(finding, site_url) for finding in findings]
-    accepted, gone = _compare(_read(path), current)
+    accepted, gone = _compare(_read(path), current, root or path.parent)
     excused = [
         msgspec.structs.replace(finding, excused="baseline") if entry in accepted else finding
         for finding, entry in zip(findings, current, strict=True)
@@ -72,12 +93,11 @@ def _entry(finding: Finding, site_url: str) -> Entry:
     return Entry(finding.file, finding.typed, finding.kind, target, finding.outbound)
 
 
-def _compare(old: list[Entry], current: list[Entry]) -> tuple[set[Entry], list[Entry]]:
+def _compare(old: list[Entry], current: list[Entry], root: Path) -> tuple[set[Entry], list[Entry]]:
     """The current entries that an old one accepts, and the old ones whose fault is gone."""
-    was, now = _by_link(old), _by_link(current)
     accepted: set[Entry] = set()
     lasting: set[Entry] = set()
-    for before, after in _pairs(was, now):
+    for before, after in _pairs(_by_link(old), _by_link(current), root):
         worst_before = max(_BADNESS[entry.kind] for entry in before)
         worst_after = max(_BADNESS[entry.kind] for entry in after)
         accepted.update(entry for entry in after if _BADNESS[entry.kind] <= worst_before)
@@ -85,27 +105,19 @@ def _compare(old: list[Entry], current: list[Entry]) -> tuple[set[Entry], list[E
     return accepted, [entry for entry in old if entry not in lasting]
 
 
-def _by_link(entries: list[Entry]) -> list[list[Entry]]:
+def _by_link(entries: list[Entry]) -> list[Link]:
     links = defaultdict(list)
     for entry in entries:
         links[entry.file, entry.url].append(entry)
     return list(links.values())
 
 
-# From the surest sign that two entries are one link to the weakest. A theme's link is spelled with
-# site_url, so only its target lasts; a renamed file keeps its links' targets, or their spelling.
-_IDENTITIES: tuple[Callable[[Entry], object], ...] = (
-    lambda entry: (entry.file, entry.url),
-    lambda entry: (entry.file, entry.target or entry.url),
-    lambda entry: entry.target or entry.url,
-    lambda entry: entry.url,
-)
-
-
-def _pairs(was: list[list[Entry]], now: list[list[Entry]]) -> list[tuple[list[Entry], list[Entry]]]:
+def _pairs(was: list[Link], now: list[Link], root: Path) -> list[tuple[Link, Link]]:
     """Pairs old links with current ones, each at most once, so that a copy of an accepted link is new."""
     pairs = []
-    for identity in _IDENTITIES:
+    for identity, across_files in _IDENTITIES:
+        if across_files:
+            was = [link for link in was if _may_have_moved(link[0].file, root)]
         waiting = defaultdict(list)
         for link in was:
             waiting[identity(link[0])].append(link)
@@ -117,6 +129,11 @@ def _pairs(was: list[list[Entry]], now: list[list[Entry]]) -> list[tuple[list[En
                 unpaired.append(link)
         was, now = [link for links in waiting.values() for link in links], unpaired
     return pairs
+
+
+def _may_have_moved(file: str, root: Path) -> bool:
+    # A link with no known source is filed under the first built page that has it, which can change.
+    return file.endswith(".html") or not os.path.exists(root / file)
 
 
 def _read(path: Path) -> list[Entry]:

@@ -2,17 +2,20 @@
 
 import os
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """Replaces the file that `path` leads to, keeping its mode. Raises OSError."""
+    """Replaces the file that `path` leads to, keeping its mode and owner. Raises OSError."""
     try:
         old = path.stat()
     except FileNotFoundError:
         old = None
-    if old and not stat.S_ISREG(old.st_mode):
-        path.write_bytes(data)
+    # /dev/stdout looks like a regular file when the shell has redirected it to one.
+    if old and (not stat.S_ISREG(old.st_mode) or str(path.parent) in ("/dev", "/dev/fd")):
+        with path.open("ab") as stream:
+            stream.write(data)
         return
     target = path.resolve()
     # Not named after the target, whose own name may already be as long as the file system allows.
@@ -24,6 +27,9 @@ def write_atomically(path: Path, data: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         if old:
+            if hasattr(os, "chown"):
+                with suppress(OSError):  # only root may, and only root needs to
+                    os.chown(temporary, old.st_uid, old.st_gid)
             temporary.chmod(mode)  # the umask took bits away
         temporary.replace(target)
     except BaseException:

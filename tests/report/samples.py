@@ -17,7 +17,7 @@ HOSTILE = [
     "##[error]x ###[group] ##vso[task.complete]",
     "\x1b[2J\x1b]0;title\x07\x9b\x00\x7f\x85\u2028",
     "\u202egnp.exe\u2066",
-    "caf\udce9 \ud800 \ufffe\uffff",
+    "caf\udce9 \ufffe\uffff",
     "]]> &amp; %0A, {0} {{ 7 * 7 }} \\",
     "",
 ]

@@ -104,4 +104,5 @@ addEventListener("keydown", (event) => {
   }
 });
 update();
+form.hidden = false;
 main.classList.add("ready");

@@ -1,0 +1,90 @@
+"""What holds for every format, and the ways to ask for one."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from report.samples import HOSTILE, everywhere, five, many, result
+
+from linkcore.errors import LinkguardError
+from linkcore.report import FORMATS, format_for, printable, render, write_reports
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("text", HOSTILE)
+def test_no_text_reaches_a_terminal_or_a_runner_as_a_command(format, text, tmp_path):
+    report = render(everywhere(text), format, root=tmp_path)
+    assert report.replace("\n", "").isprintable()
+    assert not re.search(r"##\w*\[", report)
+    commands = [line for line in report.splitlines() if line.lstrip().startswith("::")]
+    assert len(commands) == (2 if format == "github" else 0)
+
+
+@pytest.mark.parametrize("format", sorted(set(FORMATS) - {"jsonl"}))
+def test_a_clean_run_has_a_report(format, tmp_path):
+    report = render(result(), format, root=tmp_path)
+    assert report.endswith("\n")
+    assert "Passed" in report or '"results": []' in report or '"findings": []' in report
+
+
+@pytest.mark.parametrize("format", sorted(set(FORMATS) - {"markdown"}))
+def test_nothing_is_left_out_of_a_large_report(format, tmp_path):
+    report = render(many(10_000), format, root=tmp_path, verbose=True)
+    assert len(set(re.findall(r"page-(\d+)\.html", report))) == 10_000
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("docs/día/日本語\u3000می\u200cخواهم.md", "docs/día/日本語\u3000می\u200cخواهم.md"),
+        ("https://[::1]/a##b", "https://[::1]/a##b"),
+        ("a\x1b[31m\r\n", r"a\x1b[31m\r\n"),
+        ("\u202e\udce9\xa0", r"\u202e\udce9\xa0"),
+        ("  ::error::x", r"  \x3a:error::x"),
+        ("a ##[error]", r"a \x23#[error]"),
+    ],
+)
+def test_printable(text, shown):
+    assert printable(text) == shown
+
+
+@given(st.text(st.sampled_from("#[: a\n\u3000\udce9") | st.characters()))
+def test_printable_gives_one_harmless_line_and_may_be_applied_twice(text):
+    shown = printable(text)
+    assert len(shown.encode().decode().splitlines()) <= 1
+    assert not shown.lstrip().startswith("::") and "##[" not in shown
+    assert printable(shown) == shown
+
+
+@pytest.mark.parametrize(
+    ("path", "format"),
+    [("a.json", "json"), ("out/a.sarif.json", "sarif"), ("A.HTML", "html"), ("a.xml", "junit")],
+)
+def test_the_ending_picks_the_format(path, format):
+    assert format_for(path) == format
+
+
+def test_an_unknown_ending_names_the_known_ones():
+    with pytest.raises(LinkguardError, match=r"links\.pdf.*\.jsonl.*\.html"):
+        format_for("links.pdf")
+
+
+def test_reports_are_written_under_the_root(tmp_path):
+    write_reports(five(), ["out/deep/links.md", "links.json"], tmp_path)
+    assert (tmp_path / "out/deep/links.md").read_text().startswith("## Link check")
+    assert (tmp_path / "links.json").read_text() == render(five(), "json", root=tmp_path)
+
+
+def test_a_report_that_cannot_be_written_is_an_error(tmp_path):
+    (tmp_path / "out").touch()
+    with pytest.raises(LinkguardError, match=r"cannot write the report .*links\.md"):
+        write_reports(five(), ["out/links.md"], tmp_path)
+
+
+def test_the_text_report_imports_nothing_heavy():
+    code = "import sys, linkcore.report.text; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"jinja2", "rich", "xml", "linkcore.report.html"} & set(loaded)

@@ -1,0 +1,82 @@
+"""Markdown for pull requests, annotations and the job summary."""
+
+import pytest
+from markdown_it import MarkdownIt
+from report.samples import HOSTILE, everywhere, finding, five, many, result
+
+from linkcore.report import announce, printable, render
+from linkcore.report.github import SUMMARY_BYTES
+
+
+def outline(markdown):
+    """The structure and prose of a document, and apart from it what its code spans hold."""
+    tokens = [t for block in MarkdownIt("commonmark").parse(markdown) for t in block.children or [block]]
+    prose = [(t.type, "" if t.type == "code_inline" else t.content) for t in tokens]
+    return prose, [t.content for t in tokens if t.type == "code_inline"]
+
+
+@pytest.mark.parametrize("text", [text for text in HOSTILE if text])
+def test_foreign_text_stays_inside_code_spans(text, tmp_path):
+    prose, code = outline(render(everywhere(text), "markdown", root=tmp_path))
+    assert prose == outline(render(everywhere("plain"), "markdown", root=tmp_path))[0]
+    assert printable(text) in code
+
+
+def test_markdown_fits_a_pull_request_with_errors_first(tmp_path):
+    run = many(10_000)
+    run.findings.insert(0, finding("https://a.example/" + "長" * 100_000))
+    report = render(run, "markdown", root=tmp_path)
+    assert 60_000 < len(report.encode()) < 65_536
+    assert "3,638 errors" in report and "page-11.html" in report and "**blocked**" not in report
+    assert "cut short" in report.splitlines()[-1]
+
+
+def test_markdown_says_what_was_fixed(tmp_path):
+    fixed = render(five(), "markdown", root=tmp_path).partition("### Fixed (1 permanent)")[2]
+    assert "fixed: `https://example.net/manual/install`" in fixed
+
+
+@pytest.fixture
+def summary(tmp_path, monkeypatch):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    monkeypatch.setenv("GITHUB_WORKSPACE", str(tmp_path))
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary"))
+    return tmp_path / "summary"
+
+
+def test_nothing_is_announced_elsewhere(summary, tmp_path, monkeypatch):
+    monkeypatch.delenv("GITHUB_ACTIONS")
+    assert announce(five(), tmp_path) == ""
+    assert not summary.exists()
+
+
+def test_annotations(summary, tmp_path):
+    run = result(
+        finding("https://a.example/a%20b", file="docs/a,b:c.md"),
+        finding(kind="suspect", file="https://example.org/", line=None),
+        finding(excused="since"),
+    )
+    assert announce(run, tmp_path / "manual").splitlines() == [
+        "::error file=manual/docs/a%2Cb%3Ac.md,line=3,title=linkguard%3A dead::"
+        "https://a.example/a%2520b%0A404 Not Found",
+        "::warning title=linkguard%3A suspect::"
+        "https://a.example/gone%0A404 Not Found%0Afound on: https://example.org/",
+    ]
+
+
+def test_paths_start_at_a_checkout_inside_the_workspace(summary, tmp_path):
+    (tmp_path / "checkout/.git").mkdir(parents=True)
+    assert " file=manual/docs/a.md," in announce(result(finding()), tmp_path / "checkout/manual")
+
+
+def test_the_summary_is_appended_and_never_passes_its_limit(summary, tmp_path):
+    summary.write_text("Earlier text")
+    for _ in range(3):
+        announce(many(10_000), tmp_path)
+    assert summary.read_text().startswith("Earlier text\n## Link check")
+    assert SUMMARY_BYTES - 1000 < summary.stat().st_size <= SUMMARY_BYTES
+
+
+def test_a_summary_that_cannot_be_written_is_only_a_warning(summary, tmp_path):
+    summary.mkdir()
+    assert announce(result(), tmp_path).startswith("::warning::cannot write the job summary")

@@ -1,0 +1,179 @@
+import json
+
+import pytest
+from msgspec.structs import replace
+from report.samples import HOSTILE, finding
+
+from linkcore.baseline import apply_baseline, write_baseline
+from linkcore.errors import LinkguardError
+
+from support.projects import write
+
+# Projects have files like this one in git. Every later release must open it: never edit it.
+VERSION_1 = """{
+  "version": 1,
+  "entries": [
+    {"file": "docs/a.md", "url": "https://a.example/gone", "class": "dead", "target": "https://a.example/gone", "outbound": true},
+    {"file": "docs/b.md", "url": "café.md", "class": "missing", "target": "café/"}
+  ]
+}
+"""  # noqa: E501
+SITE = "https://example.org/"
+DEAD = finding()
+MISSING = finding("café/", "missing", typed="café.md", file="docs/b.md")
+
+
+def always(entry):
+    return True
+
+
+def never(entry):
+    return False
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "linkguard-baseline.json"
+
+
+def compare(path, accepted, now, site_url=SITE):
+    write_baseline(path, accepted, never, SITE)
+    findings, mended = apply_baseline(path, now, always, site_url)
+    return [f.excused == "baseline" for f in findings], mended
+
+
+def test_the_file_is_sorted_and_has_no_lines_or_repeats(path):
+    assert write_baseline(path, [MISSING, DEAD, replace(DEAD, line=90)], never, SITE) == 2
+    assert path.read_bytes() == VERSION_1.encode()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [VERSION_1, "\ufeff" + VERSION_1.replace("\n", "\r\n"), json.dumps(json.loads(VERSION_1), indent=8)],
+)
+def test_version_1_opens_however_it_was_saved(path, text):
+    path.write_bytes(text.encode())
+    findings, mended = apply_baseline(path, [DEAD, MISSING, finding("new/", "missing")], always)
+    assert [f.excused for f in findings] == ["baseline", "baseline", None]
+    assert mended == []
+
+
+def test_without_a_file_nothing_is_excused(path):
+    assert apply_baseline(path, [DEAD], always) == ([DEAD], [])
+
+
+def test_an_empty_baseline_opens(path):
+    assert compare(path, [], [DEAD]) == ([False], [])
+
+
+@pytest.mark.parametrize("text", HOSTILE)
+def test_any_text_survives_the_file(path, text):
+    odd = finding(text, file=text)
+    assert compare(path, [odd], [odd]) == ([True], [])
+    assert path.read_bytes().count(b"\n") == 6
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (DEAD, replace(DEAD, line=40)),
+        (DEAD, replace(DEAD, file="docs/renamed.md")),
+        (MISSING, replace(MISSING, file="docs/deep/b.md", typed="../café.md")),
+        (finding("a/#x", "anchor", typed="#x"), finding("z/#x", "anchor", typed="#x", file="docs/z.md")),
+    ],
+    ids=["moved line", "renamed file", "moved file with its link respelled", "renamed page's own anchor"],
+)
+def test_an_entry_follows_its_link(path, before, after):
+    assert compare(path, [before], [after]) == ([True], [])
+
+
+@pytest.mark.parametrize("site_url", ["http://127.0.0.1:8000/", "https://example.org/2.0/"])
+def test_an_entry_survives_a_change_of_site_url(path, site_url):
+    def built(base):
+        theme = finding(f"{base}logo.png", "missing", file="site/404.html", outbound=False)
+        return [theme, replace(MISSING, target=f"{base}café/")]
+
+    assert compare(path, built(SITE), built(site_url), site_url) == ([True, True], [])
+
+
+def test_a_copy_in_another_file_is_new(path):
+    assert compare(path, [DEAD], [replace(DEAD, file="docs/0.md"), DEAD]) == ([False, True], [])
+
+
+def test_a_link_mended_in_one_file_is_not_accepted_in_another(path):
+    write(path.parent, {DEAD.file: "mended"})
+    flags, mended = compare(path, [DEAD], [replace(DEAD, file="docs/b.md")])
+    assert (flags, mended) == ([False], ["docs/a.md: https://a.example/gone (dead)"])
+
+
+def test_a_link_with_no_source_may_be_filed_under_another_page(path):
+    write(path.parent, {"site/b.html": ""})
+    before, after = (replace(DEAD, file=f"site/{name}.html") for name in "ba")
+    assert compare(path, [before], [after]) == ([True], [])
+
+
+def test_a_renamed_file_excuses_one_file_only(path):
+    now = [replace(DEAD, file=name) for name in ("x.md", "x.md", "y.md")]
+    assert compare(path, [DEAD], now) == ([True, True, False], [])
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "excused", "mended"),
+    [
+        ("permanent", "dead", False, False),
+        ("unverifiable", "dead", False, False),
+        ("anchor", "missing", False, False),
+        ("dead", "permanent", True, True),
+        ("blocked", "unverifiable", True, False),
+    ],
+)
+def test_a_worse_class_is_new(path, before, after, excused, mended):
+    flags, lines = compare(path, [finding(kind=before)], [finding(kind=after)])
+    assert (flags, bool(lines)) == ([excused], mended)
+
+
+def test_only_judged_entries_are_mended(path):
+    path.write_bytes(VERSION_1.encode())
+    assert apply_baseline(path, [], lambda entry: not entry.outbound)[1] == ["docs/b.md: café.md (missing)"]
+
+
+def test_rewriting_asks_only_about_entries_that_are_gone(path):
+    other = finding("https://b.example/")
+    write_baseline(path, [DEAD, MISSING, other], never)
+    asked = []
+
+    def keep(entry):
+        asked.append(entry.url)
+        return entry.outbound
+
+    assert write_baseline(path, [replace(other, file="docs/renamed.md")], keep) == 2
+    assert asked == [DEAD.typed, MISSING.typed]
+    assert [e["file"] for e in json.loads(path.read_bytes())["entries"]] == ["docs/a.md", "docs/renamed.md"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "damaged"),
+        (VERSION_1[:80].encode(), "damaged"),
+        (b"[" * 100_000, "damaged"),
+        (b'{"name": "another file"}', "damaged.*version"),
+        (VERSION_1.replace('"dead"', '"deceased"').encode(), "damaged.*deceased"),
+        (VERSION_1.encode("utf-16"), "not UTF-8"),
+        (b'{"version": 2, "links": {}}', "version 2.*upgrade"),
+        (b'{\r\n<<<<<<< HEAD\r\n"version": 1\r\n=======\r\n>>>>>>> main\r\n}', "merge-conflict"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_is_named_and_never_overwritten(path, content, message):
+    path.write_bytes(content)
+    for use in (apply_baseline, write_baseline):
+        with pytest.raises(LinkguardError, match=f"{path.name} .*{message}"):
+            use(path, [DEAD], always)
+    assert path.read_bytes() == content
+
+
+def test_a_folder_in_its_place_is_an_error(path):
+    path.mkdir()
+    with pytest.raises(LinkguardError, match="cannot read the baseline"):
+        write_baseline(path, [DEAD], always)
