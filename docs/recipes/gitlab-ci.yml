@@ -1,0 +1,20 @@
+links:
+  image: python:3.13
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  variables:
+    GIT_DEPTH: "0"  # --since needs the base commit
+    LINKGUARD_GIT: https://git.example.org/OWNER/linkguard.git
+  cache:
+    key: linkguard
+    paths: [.cache/linkguard]
+    when: always
+  script:
+    - pip install -r requirements.txt "site-linkguard @ git+$LINKGUARD_GIT"
+    - LINKGUARD_OFFLINE=1 mkdocs build  # or: pelican
+    - linkguard check --format junit --output links.xml ${CI_MERGE_REQUEST_DIFF_BASE_SHA:+"--since=$CI_MERGE_REQUEST_DIFF_BASE_SHA"}
+  artifacts:
+    when: always
+    reports:
+      junit: links.xml

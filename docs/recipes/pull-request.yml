@@ -1,0 +1,24 @@
+name: Links
+on: pull_request
+
+permissions:
+  contents: read
+
+jobs:
+  links:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0  # `since` needs the base branch
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: pip install -r requirements.txt
+      - run: mkdocs build  # or: pelican
+        env:
+          LINKGUARD_OFFLINE: "1"  # if the plugin is on, it leaves outbound links to the next step
+      - uses: OWNER/linkguard@main
+        with:
+          since: origin/${{ github.base_ref }}
