@@ -1,0 +1,64 @@
+"""What the built files tell about a link: its line, and the words around it."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+
+from linkcore.model import Project
+from linkcore.sources.files import Source, Unreadable, read_bytes, relative
+from linkcore.sources.scan import css, format_of, html
+from linkcore.sources.scan.spots import BARE_URL, Spot, unescape_entities
+
+
+def words_around(text: str, start: int, end: int, reach: int) -> set[str]:
+    around = f"{text[max(start - reach, 0) : start]} {text[end : end + reach]}"
+    return set(re.findall(r"\w+", around.lower()))
+
+
+class BuiltPage:
+    def __init__(self, project: Project, page: str) -> None:
+        path = str(project.site_dir / page) if project.site_dir else ""
+        try:
+            data = read_bytes(path)[0]
+        except Unreadable:
+            data = b""
+        self.exists = bool(data)
+        self.file = Source(path, relative(path, project.root) if path else page, data, format_of(page))
+
+    def spots(self, link: str) -> list[Spot]:
+        """Where the page has that link."""
+        alike = self._spots.get(_skeleton(link), [])
+        return [spot for spot in alike if spot.link == link.strip()] or alike
+
+    @cached_property
+    def _spots(self) -> dict[str, list[Spot]]:
+        file = self.file
+        if file.form == "css":
+            found = list(css.scan(file.text))
+        elif file.form == "html" or not file.text.lstrip().startswith(("<?xml", "<rss", "<feed", "<urlset")):
+            found = html.scan(file.text)
+        else:  # a feed holds escaped HTML, and URLs as text
+            file.text = unescape_entities(file.text.replace("&#10;", " "))
+            found = html.scan(re.sub(r"(?i)<title", "<_____", file.text))
+            found += (
+                Spot(*url.span(1), url[1], "value") for url in re.finditer(rf">\s*({BARE_URL})", file.text)
+            )
+        spots = defaultdict(list)
+        for spot in sorted(found):
+            spots[_skeleton(spot.link)].append(spot)
+        return spots
+
+    def links_bare(self, typed: str) -> bool:
+        """Whether a URL in the prose became a link. Yes, where there is no page to ask."""
+        return not self.exists or self._bare_links is None or unescape_entities(typed) in self._bare_links
+
+    @cached_property
+    def _bare_links(self) -> set[str] | None:
+        if "magiclink" in self.file.text:  # it may have shortened the text
+            return None
+        return set(map(unescape_entities, re.findall(r">((?:https?://|www\.)[^<>]*)</a>", self.file.text)))
+
+
+def _skeleton(link: str) -> str:
+    """What is left of a link whatever the page's encoding and line breaks."""
+    return link if link.isascii() and link.isprintable() and " " not in link else re.sub(r"[^!-~]", "", link)

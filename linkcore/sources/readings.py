@@ -1,0 +1,159 @@
+"""What a typed link may have become in the built site, and what a built link may have been.
+
+Both sides give keys, and a link is matched where they meet. A key is an absolute URL, or:
+`=text` for a link taken letter for letter, `file:path` for a source file, `tag:slug` for one of
+Pelican's listings, and `~url` for a URL whose escapes are undone.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from linkcore import urls
+from linkcore.sources.files import Source, relative
+from linkcore.sources.layout import Layout, route
+from linkcore.sources.scan import format_of
+from linkcore.sources.scan.spots import Spot
+
+PLACEHOLDER = re.compile(r"(?:[{|]|%7B)(filename|static|attach|tag|category|author)(?:[}|]|%7D)")
+SITE_ROOT = re.compile(
+    r"(?:\{\{-?\s*(?:SITEURL|base_url|config\.site_url|site\.(?:base)?url|\.Site\.BaseURL)\s*-?\}\}|\{SITEURL\})"
+    r"/?(?P<theme>\{\{\s*THEME_STATIC_DIR\s*\}\}/)?"
+)
+_ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+
+
+class Context(NamedTuple):
+    """Where a file's relative links start."""
+
+    folder: str  # among the sources
+    root_url: str
+    page_url: str | None = None  # None for a file that feeds many pages, or an unknown one
+    page_source: str | None = None
+
+
+class Match(NamedTuple):
+    source: Source
+    spot: Spot
+    folder: str
+    base: str | None  # the URL that the link was read against; None if it was read as a source's path
+    weak: bool  # counts only where nothing better explains the built link
+
+
+def is_absolute(link: str) -> bool:
+    return bool(_ABSOLUTE.match(link))
+
+
+def split_link(link: str) -> tuple[str, str, str]:
+    """The placeholder or template expression, the path, and the query with the fragment."""
+    prefix = PLACEHOLDER.match(link) or SITE_ROOT.match(link)
+    start = prefix.end() if prefix else 0
+    path = re.split("[?#]", link[start:], maxsplit=1)[0]
+    return link[:start], path, link[start + len(path) :]
+
+
+def named_file(link: str, folder: str, layout: Layout) -> str | None:
+    """The source file that a link would name, whether or not there is one."""
+    prefix, path, _ = split_link(link)
+    if not path or is_absolute(link) or (prefix and not re.search("filename|static|attach", prefix)):
+        return None
+    start = layout.content_dir if path.startswith("/") else folder
+    return os.path.normpath(os.path.join(start, urls.decode(path).lstrip("/")))
+
+
+def readings(spot: Spot, context: Context, layout: Layout) -> Iterator[tuple[str, str | None, bool]]:
+    """Each key of a typed link, with the base and the weakness of the Match that it makes."""
+    link, root = spot.link, context.root_url
+    if is_absolute(link):
+        yield from _as_url(link, root, False)
+        return
+    prefix, path, rest = split_link(link)
+    if (site_root := SITE_ROOT.match(link)) or spot.syntax == "rooted":
+        base = root + "theme/" if site_root and site_root["theme"] else root
+        yield from _as_url(path.lstrip("/") + rest, base, False)
+        if path.startswith("/"):
+            yield from _as_url(path + rest, base, False)
+        return
+
+    file = named_file(link, context.folder, layout)
+    generator = layout.project.generator
+    by_source = bool(prefix) or (spot.syntax in ("markdown", "value") and generator != "pelican")
+    exists = by_source and file is not None and os.path.isfile(file)
+    rewritten = exists and (bool(prefix) or (generator == "mkdocs" and not path.startswith("/")))
+    if file and by_source:
+        yield _file_key(file, rest), None, not exists
+    elif prefix:
+        yield _tag_key(path), None, True
+
+    if context.page_url or link.startswith("/"):
+        yield from _as_url(_as_the_page_has_it(link, context), context.page_url or root, rewritten)
+    else:
+        yield f"={link}", root, rewritten
+    if not path:
+        return
+    if spot.syntax == "value" or (path.startswith("/") and by_source):
+        for spelling in _built_spellings(path.lstrip("/")):
+            yield from _as_url(spelling + rest, root, True)
+    if context.page_url and not path.startswith("/") and not prefix and (by_source or generator is None):
+        for spelling in _built_spellings(path):
+            yield from _as_url(spelling + rest, _folder_url(context), not exists)
+
+
+def _as_url(link: str, base: str, weak: bool) -> Iterator[tuple[str, str | None, bool]]:
+    url = urls.resolve(link, base)
+    yield url or f"={link}", base, weak
+    if url:
+        yield f"~{urls.decode(url)}", base, True
+
+
+def _as_the_page_has_it(link: str, context: Context) -> str:
+    """include-markdown makes the links of an included file relative to the page."""
+    page_folder = os.path.dirname(context.page_source or "")
+    if not page_folder or page_folder == context.folder or link.startswith(("/", "#", "?")):
+        return link
+    _, path, rest = split_link(link)
+    return relative(os.path.join(context.folder, path), page_folder) + "/" * path.endswith("/") + rest
+
+
+def _built_spellings(path: str) -> list[str]:
+    if format_of(path) != "markdown":
+        return [path]
+    stem = os.path.splitext(path)[0]
+    folder, slash, name = stem.rpartition("/")
+    if name in ("index", "README", "_index"):
+        return [path, folder + slash or "./", f"{folder}{slash}index.html"]
+    return [path, f"{stem}/", f"{stem}.html"]
+
+
+def _folder_url(context: Context) -> str:
+    """Where the source's folder lies in the site: `a.md` is served one level down, at `a/`."""
+    assert context.page_url
+    is_index = (
+        os.path.basename(context.page_source or "").lower().startswith(("index.", "_index.", "readme."))
+    )
+    in_own_folder = urls.path(context.page_url).endswith(("/", "/index.html"))
+    return (
+        urls.resolve("../" if in_own_folder and not is_index else "./", context.page_url) or context.page_url
+    )
+
+
+def _file_key(file: str, rest: str) -> str:
+    return f"file:{file}\0{urls.decode(rest).rstrip('#?')}"
+
+
+def _tag_key(name: str) -> str:
+    return "tag:" + re.sub(r"[\W_]", "", urls.decode(name).lower())
+
+
+def keys_of_built(link: str, page_url: str, layout: Layout) -> list[str]:
+    """The keys of a link on a built page; the first is its target."""
+    url = urls.resolve(link, page_url)
+    if url is None:
+        return [f"={link.strip()}"]
+    keys = [url, f"={link.strip()}", f"~{urls.decode(url)}"]
+    if path := layout.built_path(url) if urls.is_web(url) else None:
+        keys.append(_tag_key(route(path).rpartition("/")[2]))
+    if path is not None and (file := layout.source_of(url)):
+        keys.append(_file_key(file, split_link(url)[2]))
+    return keys
