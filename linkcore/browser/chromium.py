@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from importlib.metadata import version
 from typing import Any, NamedTuple, TypeVar
 
-from playwright.async_api import Browser, Error, Playwright, StorageState, async_playwright
+from playwright.async_api import Browser, CDPSession, Error, Playwright, StorageState, async_playwright
 
 from linkcore.browser.installed import find_browser
 from linkcore.browser.policy import Policy
@@ -52,6 +52,7 @@ class Chromium:
         self._policy = policy
         self._driver: asyncio.Task[Playwright] | None = None
         self._browser: Browser | None = None
+        self._session: CDPSession | None = None
         self._state: StorageState | None = None
         self._restart = asyncio.Lock()
 
@@ -68,7 +69,7 @@ class Chromium:
             await self._traffic.start()
         except Error as error:
             raise LinkguardError(_start_failure(source, error.message)) from None
-        self._browser = browser
+        self._browser, self._session = browser, session
 
     async def close(self) -> None:
         """A browser that was attached to is only let go of."""
@@ -86,16 +87,16 @@ class Chromium:
         """
         for _ in range(2):
             async with self._restart:
-                if not (self._browser and self._browser.is_connected()):
+                if not await _answers(self._session):
                     await self.close()
                     await self.start()
-                browser = self._browser
+                browser, session = self._browser, self._session
             assert browser
             try:
                 async with self._tab(browser, log) as tab:
                     return await work(tab)
             except (Error, PageError) as error:
-                if browser.is_connected():
+                if await _answers(session):
                     raise PageError(one_line(str(error))) from None
             if log:
                 log.clear()
@@ -158,6 +159,13 @@ class Chromium:
         cookies: Any = await users.cookies()
         self._state = {"cookies": cookies, "origins": []}
         return browser
+
+
+async def _answers(session: CDPSession | None) -> bool:
+    """Asks the browser itself, since `is_connected` stays true when it hangs or Playwright's driver dies."""
+    with contextlib.suppress(Exception):
+        return bool(session and await asyncio.wait_for(session.send("Browser.getVersion"), _START_MS / 1000))
+    return False
 
 
 async def _briefly(closing: Awaitable[None]) -> None:

@@ -89,7 +89,7 @@ class Renderer:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(self._timeout_s):
                 await tab.open(url)
-                await tab.reach("domcontentloaded", read_at - time.monotonic())
+                await tab.parse(read_at - time.monotonic())
                 await tab.settle(quiet_s=_QUIET_S, limit_s=min(_NEVER_QUIET_S, read_at - time.monotonic()))
                 html = "" if tab.blank else await tab.read(lambda page: page.content())
                 if not tab.response:

@@ -5,7 +5,7 @@ import contextlib
 import re
 import time
 from collections.abc import Awaitable, Callable
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from playwright.async_api import Error, Page, Request, Response
 
@@ -15,6 +15,7 @@ from linkcore.browser.proxy import Proxy
 
 T = TypeVar("T")
 POLL_S = 0.02
+_CUT_SHORT = re.compile("LENGTH_MISMATCH|INCOMPLETE_CHUNKED|DECODING_FAILED|HTTP2_PROTOCOL")
 
 
 class PageError(Exception):
@@ -25,16 +26,18 @@ class Tab:
     def __init__(self, page: Page, proxy: Proxy) -> None:
         self.page = page
         self.response: Response | None = None  # to the latest navigation
-        self.blank = False  # the server answered with nothing to show
+        self.blank = False  # the server answered with no page to show
+        self.cut_short: set[str] = set()  # URLs whose connection broke in mid-answer
         self._proxy = proxy
         self._navigation: Request | None = None
         self._in_flight: set[Request] = set()
         self._most_in_flight = 0
-        self._crashed = False
+        self._crashed = self._parsed = False
         page.on("request", self._started)
         page.on("response", self._answered)
         page.on("requestfinished", lambda request: self._in_flight.discard(request))
-        page.on("requestfailed", lambda request: self._in_flight.discard(request))
+        page.on("requestfailed", self._failed)
+        page.on("domcontentloaded", self._loaded)
         page.on("crash", self._crash)
 
     async def open(self, url: str) -> None:
@@ -48,11 +51,12 @@ class Tab:
             if not self.blank:
                 raise PageError(self._explain(error.message)) from None
 
-    async def reach(self, state: Literal["domcontentloaded", "load"], limit_s: float) -> None:
-        """Waits for the document to come that far, or for `limit_s`."""
-        if not self.blank:
-            with contextlib.suppress(TimeoutError, Error):
-                await asyncio.wait_for(self.page.wait_for_load_state(state, timeout=0), limit_s)
+    async def parse(self, limit_s: float) -> None:
+        """Waits for the document to be parsed, or for `limit_s`."""
+        give_up = time.monotonic() + limit_s
+        while not (self.blank or self._parsed) and time.monotonic() < give_up:
+            self._check_alive()
+            await asyncio.sleep(POLL_S)
 
     async def settle(self, *, quiet_s: float, limit_s: float, in_flight: int = 0) -> None:
         """Waits until at most `in_flight` requests have been open for `quiet_s`, or for `limit_s`."""
@@ -84,6 +88,8 @@ class Tab:
     def _explain(self, message: str) -> str:
         if "ERR_BLOCKED_BY_CLIENT" in message:
             return "leads to an ignored URL"
+        if "ERR_PROXY_CONNECTION_FAILED" in message:
+            return "the browser cannot reach linkguard: it must run on this machine, in the same network"
         url = self._navigation.url if self._navigation else ""
         refusal = urls.is_web(url) and self._proxy.failures.get(endpoint(url))
         return refusal or one_line(message)
@@ -99,6 +105,16 @@ class Tab:
     def _answered(self, response: Response) -> None:
         if response.request == self._navigation:
             self.response = response
+            self.blank = response.headers.get("content-type", "").startswith("application/pdf")
+
+    def _failed(self, request: Request) -> None:
+        self._in_flight.discard(request)
+        if _CUT_SHORT.search(request.failure or ""):
+            self.cut_short.add(request.url)
+            self._parsed |= request == self._navigation  # as far as it ever will be
+
+    def _loaded(self, page: Page) -> None:
+        self._parsed = True
 
     def _crash(self, page: Page) -> None:
         self._crashed = True

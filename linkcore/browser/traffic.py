@@ -16,6 +16,7 @@ from playwright.async_api import CDPSession, Error
 from linkcore import urls
 from linkcore.browser.policy import Policy
 
+MAX_BODY_MB = 100
 _REDIRECTS = (301, 302, 303, 307, 308)
 _ENDLESS = ("text/event-stream", "multipart/x-mixed-replace")
 
@@ -38,10 +39,6 @@ class Exchange(Struct, kw_only=True):
 
     def header(self, name: str) -> str:
         return next((value for key, value in self.headers if key.lower() == name), "")
-
-    @property
-    def redirects(self) -> bool:
-        return self.status in _REDIRECTS and bool(self.header("location"))
 
 
 class Traffic:
@@ -99,15 +96,22 @@ class Traffic:
         if log is not None and "responseErrorReason" not in event:
             exchange = _exchange(event)
             log.append(exchange)
-            if exchange.redirects:  # the browser never reads a redirect's body
-                exchange.body = b""
-            elif not exchange.header("content-type").startswith(_ENDLESS):
-                # Playwright's own `body()` transcodes text, and fails once the page has moved on.
-                with contextlib.suppress(Error):
-                    reply = await self._send("getResponseBody", event)
-                    text = reply["body"]
-                    exchange.body = base64.b64decode(text) if reply["base64Encoded"] else text.encode()
+            with contextlib.suppress(Error):
+                exchange.body = await self._body(event, exchange)
         await self._send("continueRequest", event)
+
+    async def _body(self, event: dict[str, Any], exchange: Exchange) -> bytes | None:
+        if exchange.method == "HEAD" or (exchange.status in _REDIRECTS and exchange.header("location")):
+            return b""  # the browser never reads a redirect's body
+        length = exchange.header("content-length")
+        promised = int(length) if length.isdecimal() and len(length) < 20 else 0
+        if promised > MAX_BODY_MB * 1_000_000 or exchange.header("content-type").startswith(_ENDLESS):
+            return None
+        # Playwright's own `body()` transcodes text, and fails once the page has moved on.
+        reply = await self._send("getResponseBody", event)
+        body: bytes = base64.b64decode(reply["body"]) if reply["base64Encoded"] else reply["body"].encode()
+        is_short = len(body) < promised and not exchange.header("content-encoding")
+        return None if is_short or len(body) > MAX_BODY_MB * 1_000_000 else body
 
     async def _send(self, method: str, event: dict[str, Any], **more: object) -> dict[str, Any]:
         return await self._session.send(f"Fetch.{method}", {"requestId": event["requestId"], **more})

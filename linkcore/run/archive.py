@@ -1,0 +1,97 @@
+"""Wires `linkguard archive`: a config's seeds, or a site's outbound links, into WARC files."""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from linkcore import urls
+from linkcore.archive.capture import Captured
+from linkcore.archive.config import Config, Warc, load_config
+from linkcore.archive.crawl import Crawl
+from linkcore.archive.files import WarcFiles
+from linkcore.archive.index import add_capture, captures
+from linkcore.archive.records import without_userinfo
+from linkcore.archive.script import load_script
+from linkcore.browser.chromium import Chromium, Source
+from linkcore.browser.installed import find_browser
+from linkcore.browser.policy import Policy
+from linkcore.browser.threads import LoopThread
+from linkcore.errors import LinkguardError
+from linkcore.model import Project
+from linkcore.settings import Settings
+
+Store = Callable[[WarcFiles, Captured], Path | None]
+
+
+class Tally(NamedTuple):
+    captured: int = 0
+    failed: int = 0
+
+
+def archive_seeds(path: Path, settings: Settings, *, quiet: bool) -> Tally:
+    config = load_config(path)
+    if settings.offline:
+        raise LinkguardError("cannot archive offline: unset LINKGUARD_OFFLINE or the `offline` setting")
+    policy = Policy(settings, trusted_hosts={urls.hostname(seed) for seed in config.seeds})
+    return _archive(config, policy, _store_whatever_came, quiet)
+
+
+def archive_outbound(project: Project, settings: Settings, *, quiet: bool) -> Tally:
+    from linkcore.run.check import live_outbound
+
+    find_browser(settings.browser.executable)  # before the check, which may take minutes
+    folder = project.root / os.path.expanduser(settings.archive.folder)
+    known = captures(folder)
+    seeds = tuple(url for url in live_outbound(project, settings) if without_userinfo(url) not in known)
+    config = Config(seeds, warc=Warc(output=os.fspath(folder), gzip=True))
+    # These seeds come from pages, not from the user, so none is trusted.
+    return _archive(config, Policy(settings), _store_if_good, quiet) if seeds else Tally()
+
+
+def _store_whatever_came(files: WarcFiles, page: Captured) -> Path | None:
+    return files.write(page.url, page.exchanges) if page.exchanges else None
+
+
+def _store_if_good(files: WarcFiles, page: Captured) -> Path | None:
+    if page.error:
+        return None
+    warc = files.write(page.url, page.exchanges)
+    add_capture(warc, without_userinfo(page.url), page.exchanges[0].date)
+    return warc
+
+
+def _archive(config: Config, policy: Policy, store: Store, quiet: bool) -> Tally:
+    crawl = Crawl(config, policy, load_script(Path(config.script)) if config.script else None)
+    chromium = Chromium(_source(config, policy.settings), policy)
+    files = WarcFiles(config.warc, config.seeds[0])
+    failures: list[bool] = []
+
+    def keep(page: Captured) -> None:
+        warc = store(files, page)
+        failures.append(bool(page.error))
+        if page.error or not quiet:
+            outcome = f"failed: {page.error}" if page.error else f"-> {warc}"
+            print(urls.redact(f"[{len(failures)}/{crawl.total}] {page.url} {outcome}"), file=sys.stderr)
+
+    # Files are written on the loop's thread, where Ctrl-C cannot cut a record short.
+    loop = LoopThread()
+    try:
+        loop.run(crawl.run(chromium, keep))
+    finally:
+        loop.close(chromium.close())
+    return Tally(failures.count(False), failures.count(True))
+
+
+def _source(config: Config, settings: Settings) -> Source:
+    connect = config.connect
+    if not connect.launch:
+        host = f"[{connect.host.strip('[]')}]" if ":" in connect.host else connect.host
+        return Source(address=f"http://{host}:{connect.port}")
+    return Source(
+        executable=connect.executable or settings.browser.executable,
+        headless=config.headless,
+        profile=os.path.expanduser(os.path.expandvars(connect.user_data_dir)),
+        sign_in_at=tuple(dict.fromkeys(map(urls.origin, config.seeds))),
+    )
