@@ -1,0 +1,1 @@
+"""linkguard's core. Plugins use `linkcore.api`; this file stays empty so that workers start quickly."""

@@ -27,21 +27,16 @@ class Links:
             return False
         if verdict := judge_spelling(link, target):
             self.add_problem(target or link, verdict, link, pages)
-        elif target and not urls.is_web(target):
-            self.skip(target, "not a web link")
-        else:
+        elif target and urls.is_web(target):
             return True
+        elif target and not target.startswith(urls.NO_TARGET):
+            self.skip(target, "not a web link")
         return False
 
     def is_ignored(self, link: str, target: str | None) -> bool:
-        """A pattern may match the link as the page has it; `unless` is judged on the whole URL."""
-        settings = self.settings
-        if not (settings.ignore or settings.ignore_unless):
-            return False
-        if not (settings.ignores(target or link) or settings.matches_ignore(link)):
-            return False
-        self.skip(target or link, "ignore rules")
-        return True
+        if ignored := self.settings.ignores_link(link, target or link):
+            self.skip(target or link, "ignore rules")
+        return ignored
 
     def add_outbound(self, target: str, link: str, pages: Iterable[str]) -> None:
         self.outbound[target] += [Use(page, link) for page in pages]

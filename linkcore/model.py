@@ -136,7 +136,15 @@ class Result(Struct, kw_only=True):
 
     def failing(self) -> list[Finding]:
         """The findings that fail the run."""
-        return [f for f in self.findings if not f.excused and RANK[f.severity] >= RANK[self.fail_on]]
+        return self._at_least(self.fail_on)
+
+    def warnings(self) -> list[Finding]:
+        """Errors too."""
+        return self._at_least("warning")
+
+    def _at_least(self, severity: str) -> list[Finding]:
+        standing = (f for f in self.findings if not f.excused and not (f.fix and f.fix.applied))
+        return [finding for finding in standing if RANK[finding.severity] >= RANK[severity]]
 
 
 class Project(Struct, kw_only=True):

@@ -104,12 +104,14 @@ class Settings(Table, frozen=True):
         chosen = self.severity.get(kind, DEFAULT_SEVERITY[kind])
         return None if chosen == "off" else chosen
 
-    def matches_ignore(self, url: str) -> bool:
-        return any(re.search(pattern, url) for pattern in self.ignore)
-
     def ignores(self, url: str) -> bool:
-        """By `ignore` or by `ignore_unless`."""
-        return self.matches_ignore(url) or any(
+        return self.ignores_link(url, url)
+
+    def ignores_link(self, link: str, url: str) -> bool:
+        """`ignore` may also match the link as its page has it."""
+        if not (self.ignore or self.ignore_unless):
+            return False
+        return any(re.search(pattern, text) for pattern in self.ignore for text in {url, link}) or any(
             re.search(rule.pattern, url) and not re.search(rule.unless, url) for rule in self.ignore_unless
         )
 
@@ -154,7 +156,7 @@ def load_settings(*layers: tuple[str, object]) -> Settings:
     merged: dict[str, Any] = {}
     for origin, values in layers:
         try:
-            merged = _merge(merged, check_table(values or {}, Settings))
+            merged = merge(merged, check_table(values or {}, Settings))
             settings = _normalised(msgspec.convert(merged, Settings))
         except ValueError as error:
             raise LinkguardError(f"{origin}: {error}") from None
@@ -163,8 +165,12 @@ def load_settings(*layers: tuple[str, object]) -> Settings:
     return settings
 
 
-def _merge(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
-    tables = {k: _merge(below[k], v) for k, v in above.items() if isinstance(v, dict) and k in below}
+def merge(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
+    tables = {
+        k: merge(below[k], v)
+        for k, v in above.items()
+        if isinstance(v, dict) and isinstance(below.get(k), dict)
+    }
     return below | above | tables
 
 
@@ -238,10 +244,20 @@ def _normalised(settings: Settings) -> Settings:
                 raise ValueError(f"`{key}`: {pattern!r} is not a regular expression ({error})") from None
     if "://" in settings.cache and not settings.cache.startswith(REDIS_SCHEMES):
         raise ValueError("`cache` must be a folder, or a URL that starts with redis:// or rediss://")
+    for name, host in settings.hosts.items():
+        for header, value in host.headers.items():
+            if not (re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", header, re.A) and is_header_value(value)):
+                raise ValueError(f'`hosts."{name}".headers`: {header!r} must be one line of ASCII')
+    if not all("=" in cookie and is_header_value(cookie) for cookie in settings.crawler.cookies):
+        raise ValueError("each of `crawler.cookies` and --cookie must be name=value, in ASCII")
     _web_url("wayback.url", settings.wayback.url)
     site_url = settings.site_url and urls.as_folder(_web_url("site_url", settings.site_url))
     hosts = {_host_key(name): host for name, host in settings.hosts.items()}
     return msgspec.structs.replace(settings, site_url=site_url, hosts=hosts)
+
+
+def is_header_value(text: str) -> bool:
+    return text.isascii() and text.isprintable()
 
 
 def _web_url(key: str, text: str) -> str:

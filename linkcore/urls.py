@@ -7,6 +7,7 @@ from ada_url import join_url
 
 # Stands in for site_url where there is none, so that internal links still have an absolute form.
 NO_SITE = "https://site.invalid/"
+NO_TARGET = ("data:", "javascript:", "mailto:", "tel:", "about:", "blob:")  # not even counted as skipped
 
 _PARTS = re.compile(r"(https?)://(?:([^/@]*)@)?([^/]*)([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.S)
 _PASSWORD = re.compile(r"(?<=//)[^/?#\s]+@")
@@ -57,6 +58,10 @@ def path(url: str) -> str:
 
 def without_fragment(url: str) -> str:
     return url.partition("#")[0]
+
+
+def without_user(url: str) -> str:
+    return f"{origin(url)}/{url.split('/', 3)[3]}"
 
 
 def as_folder(url: str) -> str:

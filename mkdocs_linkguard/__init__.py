@@ -1,0 +1,109 @@
+"""The MkDocs plugin: `plugins: [linkguard]`."""
+
+import logging
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.exceptions import Abort
+from mkdocs.plugins import BasePlugin, event_priority, get_plugin_logger
+from mkdocs.structure.files import Files
+
+from linkcore.api import Generator, LinkguardError, build_settings, check_build, describe_mkdocs, read_mkdocs
+
+log = get_plugin_logger("linkguard")
+
+LAST = -200  # after mkdocs-static-i18n and mkdocs-redirects, which add pages of their own
+
+
+class Misconfigured(Abort):
+    exit_code = code = 2
+
+
+class LinkguardPlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
+    def __init__(self) -> None:
+        self.options: dict[str, Any] = {}
+        self.serving = False
+        self.deployed_url: str | None = None
+        self.depth = 0  # mkdocs-static-i18n builds each language from within the first one's build
+        self.files: list[Files] = []
+
+    def load_config(self, options: dict[str, Any], config_file_path: str | None = None) -> Any:
+        """The core checks the options, so that they mean the same wherever they stand."""
+        self.options = options
+        return [], []
+
+    def on_startup(self, *, command: str, dirty: bool) -> None:
+        self.serving = command == "serve"
+
+    @event_priority(-LAST)
+    def on_pre_build(self, *, config: MkDocsConfig) -> None:
+        self.depth += 1
+        if self.depth > 1:
+            return
+        self.files = []
+        # `serve --clean` calls itself a build, but points site_url at the server all the same.
+        is_temporary = os.path.basename(config.site_dir).startswith(("mkdocs_", "properdocs_"))
+        self.serving |= is_temporary and f":{config.dev_addr.port}/" in (config.site_url or "")
+        if not self.serving:
+            try:
+                build_settings(self._describe(config))  # before the build, which may take minutes
+            except LinkguardError as error:
+                raise Misconfigured(f"linkguard: {error}") from None
+
+    @event_priority(LAST)
+    def on_env(self, env: Any, /, *, config: MkDocsConfig, files: Files) -> Any:
+        self.files.append(files)
+        return env
+
+    def on_build_error(self, *, error: Exception) -> None:
+        self.depth = 0
+
+    @event_priority(LAST)
+    def on_post_build(self, *, config: MkDocsConfig) -> None:
+        self.depth -= 1
+        if self.depth > 0:
+            return
+        quiet = not log.isEnabledFor(logging.INFO)
+        try:
+            result = check_build(
+                self._describe(config), preview=self.serving, strict=config.strict, quiet=quiet
+            )
+        except LinkguardError as error:
+            if not self.serving:
+                raise Misconfigured(f"linkguard: {error}") from None
+            self._warn(config, str(error))
+            return
+        if failing := result.failing():
+            raise Abort(
+                f"linkguard: aborted with {len(failing)} of its findings at or above '{result.fail_on}'"
+            )
+        if warnings := result.warnings():
+            self._warn(config, f"broken or doubtful links: {len(warnings)}")
+
+    def _warn(self, config: MkDocsConfig, message: str) -> None:
+        if config.strict:  # a logged warning would stop the server
+            print(f"WARNING -  linkguard: {message}", file=sys.stderr)
+        else:
+            log.warning(message)
+
+    def _describe(self, config: MkDocsConfig) -> Generator:
+        file = Path(os.path.abspath(config.config_file_path or "mkdocs.yml"))
+        generator = describe_mkdocs(file, config, self.options)
+        site_dir, project = os.path.join(config.site_dir, ""), generator.project
+        files = [each for build in self.files for each in build]
+        project.page_sources = {
+            each.abs_dest_path.removeprefix(site_dir).replace(os.sep, "/"): Path(each.abs_src_path)
+            for each in files
+            if each.abs_src_path and not each.generated_by and "site-packages" not in each.abs_src_path
+        }
+        project.edit_links = frozenset(
+            each.page.edit_url for each in files if each.page and each.page.edit_url
+        )
+        if not self.serving:
+            return generator
+        if self.deployed_url is None:  # absolute links to the deployed site are internal in a preview too
+            self.deployed_url = read_mkdocs(file).site_url if file.is_file() else ""
+        return generator._replace(site_url=self.deployed_url)

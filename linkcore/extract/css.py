@@ -8,7 +8,7 @@ from typing import Any
 _MAY_FETCH = re.compile(r"""url\(\s*+["']?+(?!data:|#)|@import|image-set\(""")
 # Fallback fonts and behaviours for browsers that no longer exist; themes often leave them out.
 _OBSOLETE = re.compile(r"(?i)\.(?:eot|htc)(?:[?#]|$)")
-_OBSOLETE_FONT = re.compile(r"(?i)\.svgz?(?:[?#]|$)")
+_OBSOLETE_FONT = re.compile(r"(?i)\.(?:eot|svgz?)(?:[?#]|$)")
 _TAKES_STRINGS = ("import", "url", "image-set", "-webkit-image-set")
 
 
@@ -17,8 +17,7 @@ def css_urls(css: str) -> list[str]:
         return []
     import tinycss2
 
-    tokens = tinycss2.parse_component_value_list(css, skip_comments=True)
-    return [url for url in _urls(tokens) if url.strip()[:1] not in ("", "#") and not _OBSOLETE.search(url)]
+    return list(_urls(tinycss2.parse_component_value_list(css, skip_comments=True)))
 
 
 def sheet_urls(sheet: bytes) -> list[str]:
@@ -44,5 +43,6 @@ def _urls(tokens: list[Any]) -> Iterator[str]:
             elif token.type == "function":
                 blocks.append((token.arguments, within, token.lower_name))
             elif token.type == "url" or (token.type == "string" and (at_rule or function) in _TAKES_STRINGS):
-                if within != "font-face" or not _OBSOLETE_FONT.search(token.value):
+                obsolete = _OBSOLETE_FONT if within == "font-face" else _OBSOLETE
+                if token.value.strip()[:1] not in ("", "#") and not obsolete.search(token.value):
                     yield token.value

@@ -1,6 +1,7 @@
 """Judges the internal links of a built folder, and sets the outbound ones aside."""
 
 import os
+import re
 from functools import cache
 
 from linkcore import urls
@@ -70,7 +71,9 @@ def _unchecked(site: Site, project: Project, settings: Settings) -> frozenset[st
 
 def _judge_loose(site: Site, scan: Scan, project: Project, links: Links) -> None:
     diagnoser = Diagnoser(site, project.leftovers)
-    edit_links = set(map(urls.resolve, project.edit_links))
+    # Material's "view source" button is the edit link with one word changed.
+    views = (re.sub("/(?:edit|blob)/", "/raw/", link, count=1) for link in project.edit_links)
+    edit_links = set(map(urls.resolve, (*project.edit_links, *views)))
     for (target, link, fragment_matters), pages in scan.loose.items():
         pages.sort()
         if not links.screen(link, target, pages):

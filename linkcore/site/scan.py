@@ -10,7 +10,6 @@ from linkcore.site.index import Site
 
 SEPARATOR = "\0"  # no parsed text holds it; one joined string is far smaller than a list
 _MAX_REMEMBERED = 100_000
-_NO_TARGET = ("data:", "javascript:", "mailto:", "tel:", "about:", "blob:")
 
 
 class Scan:
@@ -101,7 +100,7 @@ class Scanner:
                 file = known[path] = self._file_of(path, base)
                 self._remembered += 1
             if file is None:
-                if not link.lstrip().lower().startswith(_NO_TARGET):
+                if not link.startswith(urls.NO_TARGET):
                     self.scan.loose[urls.resolve(link, base), link, fragments_matter].append(page)
             elif fragment and fragments_matter:
                 fragments[file].add(fragment)

@@ -19,6 +19,8 @@ _BARE_HOST = re.compile(
 
 def judge_spelling(link: str, target: str | None) -> Verdict | None:
     """`invalid`, for a link that cannot work whatever the site or the web holds."""
+    if target and not urls.is_web(target) and not _MISTYPED_SCHEME.match(target):
+        return None
     before_query = urls.decode(re.split("[?#]", link, maxsplit=1)[0])
     if placeholder := _PELICAN_PLACEHOLDER.search(before_query):
         return Verdict("invalid", f"leftover {placeholder[0]}: Pelican did not find what it names")
@@ -28,7 +30,7 @@ def judge_spelling(link: str, target: str | None) -> Verdict | None:
         return Verdict("invalid", "not a valid URL")
     if _DOUBLED_SCHEME.match(target):
         return Verdict("invalid", "the scheme is written twice")
-    if not urls.is_web(target) and _MISTYPED_SCHEME.match(target):
+    if not urls.is_web(target):
         drive = target[1] == ":"
         return Verdict("invalid", "a path on the author's own disk" if drive else "mistyped scheme")
     return None

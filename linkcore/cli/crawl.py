@@ -1,0 +1,34 @@
+"""`linkguard crawl`."""
+
+from typing import Any
+
+import click
+from msgspec.structs import replace
+
+from linkcore.cli.options import Options, browser_option, report_options, run_options
+from linkcore.run.crawl import crawl
+from linkcore.run.discover import find_project
+
+
+@click.command("crawl", short_help="Check a live site.")
+@click.argument("url")
+@click.option(
+    "--cookie",
+    "cookies",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Sent to the site alone; may be repeated.",
+)
+@run_options
+@report_options
+@browser_option
+def command(url: str, cookies: tuple[str, ...], browser: bool, **given: Any) -> None:
+    """Checks the deployed or staging site at URL, staying on its origin and path."""
+    options = Options(**given)
+    project, settings = find_project(options.config, options.overrides())
+    if cookies:
+        _, settings = find_project(
+            options.config, options.overrides() | {"crawler": {"cookies": settings.crawler.cookies + cookies}}
+        )
+    project = replace(project, site_dir=None)
+    options.finish(crawl(url, project, settings, browser=browser, quiet=options.quiet), project, settings)

@@ -1,0 +1,123 @@
+"""The options that several commands share, and the way that they end."""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn
+
+import click
+
+from linkcore.errors import LinkguardError
+from linkcore.files import write_atomically
+from linkcore.model import RANK, Project, Result
+from linkcore.report import FORMATS, announce, format_for, printable, render, summary_line, write_reports
+from linkcore.run.discover import discover, discover_sources
+from linkcore.settings import Settings
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+PATH = click.Path(path_type=Path)
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+config_option = click.option(
+    "--config", type=PATH, metavar="FILE", help="Settings (TOML), or the generator's own config file."
+)
+run_options = _together(
+    config_option,
+    click.option("--site-url", metavar="URL", help="Where the site is deployed."),
+    click.option("--offline", is_flag=True, help="Check no outbound links."),
+    click.option("--quiet", "-q", is_flag=True, help="Show no progress."),
+)
+site_options = _together(
+    click.argument("folder", metavar="[DIR]", required=False, type=PATH),
+    click.option("--sources", is_flag=True, help="Check the outbound links of the sources, with no build."),
+    run_options,
+)
+report_options = _together(
+    click.option("--fail-on", type=click.Choice(list(RANK)), help="The least severity that fails the run."),
+    click.option("--since", metavar="REF", help="Let only outbound links added since this git ref fail."),
+    click.option(
+        "--format", type=click.Choice(FORMATS), help="By default text, or by the ending of --output."
+    ),
+    click.option("--output", "-o", metavar="FILE", help="Write the report to a file."),
+    click.option("--verbose", "-v", is_flag=True, help="List every notice, and what the baseline accepts."),
+)
+browser_option = click.option("--browser", is_flag=True, help="Run pages' scripts in Chromium.")
+
+
+class Options(NamedTuple):
+    folder: Path | None = None
+    sources: bool = False
+    config: Path | None = None
+    site_url: str | None = None
+    offline: bool = False
+    quiet: bool = False
+    fail_on: str | None = None
+    since: str | None = None
+    format: str | None = None
+    output: str | None = None
+    verbose: bool = False
+
+    def overrides(self) -> dict[str, Any]:
+        given = {
+            "site_url": self.site_url,
+            "offline": self.offline,
+            "fail_on": self.fail_on,
+            "since": self.since,
+        }
+        return {key: value for key, value in given.items() if value not in (None, False)}
+
+    def project(self) -> tuple[Project, Settings]:
+        return (discover_sources if self.sources else discover)(self.folder, self.config, self.overrides())
+
+    @property
+    def file(self) -> str | None:
+        return None if self.output == "-" else self.output
+
+    @property
+    def report_format(self) -> str:
+        try:
+            return self.format or format_for(self.file or "")
+        except LinkguardError:
+            return "text"
+
+    def finish(
+        self, result: Result, project: Project, settings: Settings, *, broke: bool = False
+    ) -> NoReturn:
+        """Writes the reports, and exits with the run's status."""
+        root, format = project.root, self.report_format
+        write_reports(result, settings.reports, root)
+        if self.file:
+            Path(self.file).parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(Path(self.file), render(result, format, root=root, verbose=True).encode())
+        else:
+            colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+            echo(render(result, format, root=root, colour=colour, verbose=self.verbose), format=format)
+        if (self.file or format != "text") and not self.quiet:
+            click.echo("\n".join([*map(printable, result.notes), summary_line(result)]), err=True)
+        # On stderr, where Actions reads commands too, so that stdout stays a valid report.
+        commands = announce(result, root)
+        if self.file or format != "github":
+            click.echo(commands, nl=False, err=bool(not self.file and format != "text"))
+        sys.exit(130 if result.interrupted else 2 if broke else 1 if result.failing() else 0)
+
+
+def echo(text: str, *, format: str = "text") -> None:
+    """Text is in the terminal's encoding, and other formats in UTF-8. A closed pipe changes no status."""
+    encoding = sys.stdout.encoding if format == "text" else "utf-8"
+    try:
+        sys.stdout.buffer.write(
+            text.encode(encoding, "backslashreplace" if format == "text" else "surrogateescape")
+        )
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

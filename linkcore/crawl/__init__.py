@@ -1,0 +1,1 @@
+"""A live site as a source of pages."""

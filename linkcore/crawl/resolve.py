@@ -1,0 +1,109 @@
+"""Judges a crawled site's own links by what the walk fetched, and sets the outbound ones aside."""
+
+from collections import Counter
+from functools import cache
+
+from msgspec.structs import replace
+
+from linkcore import urls
+from linkcore.crawl.walk import Role, Visit, Walk
+from linkcore.links import Links
+from linkcore.model import Verdict
+from linkcore.outbound.fetch import ELSEWHERE
+from linkcore.settings import Settings
+from linkcore.verdict.anchors import anchor_of, has_anchor
+from linkcore.verdict.nearest import Names
+from linkcore.verdict.outbound import is_accepted, what_it_said
+from linkcore.verdict.redirects import ends_at_gate, is_own_index, judge_redirect
+from linkcore.verdict.soft404 import BEHIND_LOGIN
+from linkcore.verdict.spelling import forgotten_scheme, missing_anchor
+
+_UNFINISHED = "the crawl ended first"
+_MAX_REFRESHES = 10
+
+
+def judge_walk(walk: Walk, settings: Settings) -> Links:
+    links, good = Links(settings), set()
+    links.pages = walk.pages
+    names = cache(Names)
+    for (target, link, role), pages in walk.uses.items():
+        if not target or not walk.reaches(target, role):
+            if links.screen(link, target, pages) and target:
+                links.add_outbound(target if role == "link" else urls.without_fragment(target), link, pages)
+            continue
+        url = urls.without_fragment(target)
+        visit = walk.visits.get(url)
+        if links.is_ignored(link, target):
+            continue
+        if visit is None:
+            links.skip(target, walk.left_out.get(url, _UNFINISHED))
+        elif visit.look.detail == ELSEWHERE:
+            links.add_outbound(visit.url, link, pages)
+        elif visit.look.fault in ("skipped", "private"):
+            links.skip(target, visit.look.detail)
+        elif not visit.look.works and not is_accepted(visit.look, settings):
+            if links.screen(link, target, pages):
+                links.add_problem(target, _judge_failure(link, visit), link, pages)
+        elif lacking := _lacks_anchor(walk, visit, target, role):
+            verdict = missing_anchor(target, urls.path(lacking.url), names(lacking.anchors))
+            links.add_problem(target, verdict, link, pages)
+        elif moved := _judge_move(visit, target):
+            links.add_problem(target, moved, link, pages)
+        else:
+            good.add(target)
+    links.ok = len(good)
+    for url, visit in walk.visits.items():
+        if visit.unread:
+            verdict = Verdict("unverifiable", f"not all links in this file were checked: {visit.unread}")
+            links.add_problem(url, verdict, url, [url])
+    links.notes += _cuts(links.skipped(), settings)
+    return links
+
+
+def _judge_failure(link: str, visit: Visit) -> Verdict:
+    """The site is ours, so its 404 needs no second opinion, and its 5xx is ours to mend."""
+    look, said = visit.look, what_it_said(visit.look)
+    if look.wall:
+        verdict = Verdict("blocked", said)
+    elif look.status in (404, 410):
+        verdict = forgotten_scheme(link) or Verdict("missing", said)
+    elif 500 <= (look.status or 0) < 600 or look.fault == "bad-redirect":
+        verdict = Verdict("dead", f"{said}, on the crawled site")
+    else:
+        verdict = Verdict("unverifiable", said)
+    return replace(verdict, chain=look.chain, final_url=look.url if len(look.chain) > 1 else None)
+
+
+def _lacks_anchor(walk: Walk, visit: Visit, target: str, role: Role) -> Visit | None:
+    """The page that should have the link's anchor and does not."""
+    anchor = anchor_of(target.partition("#")[2])
+    if not anchor or role == "asset" or (visit.look.is_file and role != "symbol"):
+        return None
+    if ends_at_gate(visit.look.chain) or any("#" in hop.url for hop in visit.look.chain):
+        return None
+    for _ in range(_MAX_REFRESHES):
+        if visit.anchors is None or has_anchor(visit.anchors, anchor):
+            break
+        if visit.refresh is None:
+            return visit
+        if (further := walk.visits.get(walk.scope.localise(visit.refresh))) is None:
+            break
+        visit = further
+    return None
+
+
+def _judge_move(visit: Visit, target: str) -> Verdict | None:
+    chain = visit.look.chain
+    if len(chain) == 1 or is_own_index(chain[0].url, chain[-1].url):
+        return None
+    verdict = BEHIND_LOGIN if ends_at_gate(chain) else judge_redirect(chain, target.partition("#")[2])
+    return verdict and replace(verdict, chain=chain, final_url=visit.look.url)
+
+
+def _cuts(skipped: Counter[str], settings: Settings) -> list[str]:
+    limits = {
+        "max_pages": f"at the limit of {settings.crawler.max_pages:,} pages (crawler.max_pages)",
+        "max_depth": f"at the depth of {settings.crawler.max_depth} (crawler.max_depth)",
+        _UNFINISHED: "by Ctrl-C or deadline_s",
+    }
+    return [f"the crawl was cut short {how}" for limit, how in limits.items() if skipped[limit]]

@@ -1,0 +1,63 @@
+"""One request, and what came of it."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
+
+if TYPE_CHECKING:
+    from http.cookiejar import CookieJar
+
+Fault = Literal[
+    "timeout",
+    "no-such-host",
+    "dns",
+    "refused",
+    "connection",
+    "tls",
+    "proxy",
+    "private",  # the guard kept us from connecting
+    "skipped",  # so did a rule
+    "given-up",  # the scheduler has stopped asking this host
+    "bad-redirect",
+]
+
+
+class Request(Struct, frozen=True):
+    method: Literal["HEAD", "GET"]
+    url: str
+    headers: dict[str, str] = {}
+    max_bytes: int = 0  # of the decompressed body, which is read only if it is text
+    cookies: "CookieJar | None" = None
+    trusted: bool = False  # the user named this origin, so it may be private
+    verify_tls: bool = True
+    timeout_s: float | None = None  # None is `timeout_ms`
+    sender: "Callable[[str], Response] | None" = None  # what a worker calls with the URL, in place of HTTP
+
+
+class Response(Struct):
+    status: int | None = None
+    headers: dict[str, str] = {}  # with lower-case names
+    body: bytes = b""
+    whole: bool = False  # the body was read to its end
+    cookies: "CookieJar | None" = None  # to send with the next hop
+    fault: Fault | None = None
+    detail: str = ""
+    sent_at: float = 0.0  # by time.monotonic, once connected
+
+    @property
+    def media_type(self) -> str:
+        return self.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+    @property
+    def is_html(self) -> bool:
+        return self.media_type in ("text/html", "application/xhtml+xml", "")
+
+    @property
+    def text(self) -> str | bytes:
+        """Decoded if the header names a charset; otherwise the page itself will say."""
+        import webencodings
+
+        label = self.headers.get("content-type", "").lower().partition("charset=")[2].partition(";")[0]
+        encoding = webencodings.lookup(label.strip("\"' "))
+        return str(webencodings.decode(self.body, encoding)[0]) if encoding else self.body

@@ -1,0 +1,75 @@
+"""When one host may next be asked. Pure: the caller passes the time."""
+
+from bisect import bisect, insort
+
+MAX_WAIT_S = 60.0  # a host that asks for longer is left for the next run
+_MAX_REPEATED_WAIT_S = 20.0
+_MAX_STRIKES = 3
+_MARGIN = 1.03  # requests do not all take equally long to arrive
+
+
+class Pace:
+    """A 429 pauses the host, and teaches a quota: as many requests as it had just accepted."""
+
+    def __init__(self, interval_s: float = 0.0, quota: int = 0, span_s: float = 0.0) -> None:
+        self.interval_s = interval_s
+        self.quota, self.span_s = quota, span_s  # at most so many requests in any such span; 0 is no limit
+        self._accepted: list[float] = []  # when they were sent
+        self._not_before = 0.0
+        self._struck_at = self._window_start = -1.0
+        self._strikes = self._lessons = self._since_strike = 0
+        self._waited_s = 0.0
+
+    def next_start(self, active: int) -> float | None:
+        """None if that depends on a request that is still under way."""
+        if not self.quota or len(self._accepted) + active < self.quota:
+            return self._not_before
+        if active >= self.quota:
+            return None
+        return max(self._not_before, self._accepted[active - self.quota] + self.span_s * _MARGIN)
+
+    def started(self, now: float) -> None:
+        self._not_before = now + self.interval_s
+
+    def accepted(self, sent_at: float) -> None:
+        insort(self._accepted, sent_at)
+        if sent_at <= self._struck_at:
+            self._learn()
+            return
+        self._strikes, self._waited_s = 0, 0.0
+        self._since_strike += 1
+        # A single 429 may have been chance, so a quota that no second one confirms grows again.
+        if self.quota and self._lessons < 2 and self._since_strike % (6 * self.quota) == 0:
+            self.quota += self.quota // 4 + 1
+
+    def refused(self, sent_at: float, now: float, retry_after_s: float | None) -> bool:
+        """False if the host is not worth waiting for."""
+        wait = 2.0**self._strikes if retry_after_s is None else max(retry_after_s, 0.1)
+        if sent_at > self._struck_at:  # not one of the burst that was already under way
+            self._strikes += 1
+            self._lessons += 1
+            self._waited_s += wait
+            self._struck_at, self._since_strike = now, 0
+            self.span_s = max(wait, self.span_s, 1.0)
+            self._window_start = sent_at - self.span_s
+            self._learn()
+        self._not_before = max(self._not_before, now + wait)
+        patience = MAX_WAIT_S if self._strikes <= 1 else _MAX_REPEATED_WAIT_S
+        return self._strikes <= _MAX_STRIKES and max(wait, self._waited_s) <= patience
+
+    def _learn(self) -> None:
+        self.quota = len(self._accepted) - bisect(self._accepted, self._window_start) or self.quota
+
+
+def retry_after(headers: dict[str, str], wall_clock: float) -> float | None:
+    """The seconds that Retry-After asks for, in either of its forms."""
+    from email.utils import mktime_tz, parsedate_tz
+
+    value = headers.get("retry-after", "").strip()
+    if value.isascii() and value.replace(".", "", 1).isdigit():
+        return float(value)
+    until, sent = parsedate_tz(value), parsedate_tz(headers.get("date", ""))
+    try:  # against the server's own clock where it gives it
+        return None if until is None else mktime_tz(until) - (mktime_tz(sent) if sent else wall_clock)
+    except (ValueError, OverflowError):
+        return None

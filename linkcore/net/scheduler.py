@@ -1,0 +1,200 @@
+"""Runs tasks, and hands workers only the requests that may start now, busiest host first."""
+
+import itertools
+import time
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from heapq import heappop, heappush
+from typing import Any
+
+from linkcore import urls
+from linkcore.net.cache import Cache
+from linkcore.net.exchange import Exchange
+from linkcore.net.lane import Lane, Shared, Task, Wait
+from linkcore.net.messages import Request, Response
+from linkcore.net.pace import Pace, retry_after
+from linkcore.net.workers import Workers, sockets_allowed
+from linkcore.settings import Settings
+
+_LONGEST_SLEEP_S = 0.25  # on Windows, Ctrl-C cannot interrupt the wait itself
+
+
+class Scheduler:
+    def __init__(self, settings: Settings, cache: Cache, deadline: float) -> None:
+        self.deadline = deadline  # by time.monotonic
+        self.requests = 0
+        self.interrupted = False
+        self.lanes: dict[str, Lane] = {}
+        self._settings, self._cache = settings, cache
+        self.slots = min(settings.external_links.concurrency, sockets_allowed())
+        self._workers: Workers | None = None
+        self._order = itertools.count()
+        self._ready: list[tuple[bool, int, int, Lane]] = []  # a heap, as is _alarms
+        self._alarms: list[tuple[float, int, Callable[[], None]]] = []
+        self._under_way: dict[Exchange, tuple[Task[None], Lane]] = {}
+        self._resumable: deque[tuple[Task[None], object, Lane | None]] = deque()
+        self._touched: dict[Lane, None] = {}
+        self._results: dict[object, object] = {}
+        self._sharers: dict[object, list[Task[None]]] = {}
+        self._unfinished = 0
+
+    def lane(self, url: str) -> Lane:
+        host = urls.authority(url)
+        if host not in self.lanes:
+            limits = self._settings.host(url)
+            learned = self._cache.get(f"pace {host}", tuple[int, float]) or (0, 0.0)
+            self.lanes[host] = Lane(host, limits.concurrency, Pace(limits.interval_ms / 1000, *learned))
+        return self.lanes[host]
+
+    def add(self, url: str, task: Task[None]) -> None:
+        """The task starts when its host has room, and so knows what earlier ones learned."""
+        lane = self.lane(url)
+        lane.unstarted.append(task)
+        self._touched[lane] = None
+        self._unfinished += 1
+
+    def slow_down(self, url: str, response: Response) -> bool:
+        """Pauses the host after a 429. False if it is given up on instead."""
+        lane, now = self.lane(url), time.monotonic()
+        if not lane.pace.refused(response.sent_at, now, retry_after(response.headers, time.time())):
+            lane.given_up = "the host answers 429 Too Many Requests, and waiting would take too long"
+        return not lane.given_up
+
+    def run(self) -> None:
+        """Until every task is done, the deadline passes or Ctrl-C is pressed."""
+        try:
+            while self._unfinished and not self.interrupted and time.monotonic() < self.deadline:
+                self._step()
+        except KeyboardInterrupt:
+            self.interrupted = True
+
+    def close(self) -> None:
+        for exchange in self._under_way:
+            exchange.cut_off()
+        if self._workers:
+            self._workers.stop()
+        for lane in self.lanes.values():
+            self._release(lane)
+            if lane.pace.quota and lane.begun:
+                self._cache.put(f"pace {lane.host}", (lane.pace.quota, lane.pace.span_s))
+
+    def _step(self) -> None:
+        while self._alarms and self._alarms[0][0] <= time.monotonic():
+            heappop(self._alarms)[2]()
+        while self._resumable:
+            self._resume(*self._resumable.popleft())
+        self._dispatch()
+        has_room = len(self._under_way) < self.slots
+        if self._resumable or (self._touched and has_room) or not self._unfinished:
+            return
+        wake = min(self.deadline, self._alarms[0][0] if self._alarms else self.deadline)
+        wake = min([wake, *(exchange.deadline for exchange in self._under_way)])
+        for exchange, response in self._pool().answers(min(wake - time.monotonic(), _LONGEST_SLEEP_S)):
+            self._finish(exchange, response)
+        now = time.monotonic()
+        for exchange in [late for late in self._under_way if late.deadline <= now]:
+            self._finish(exchange, exchange.cut_off())
+
+    def _pool(self) -> Workers:
+        self._workers = self._workers or Workers(self._settings.external_links.allow_private)
+        return self._workers
+
+    def _resume(self, task: Task[None], answer: object, came_from: Lane | None) -> None:
+        try:
+            need = task.send(answer)
+        except StopIteration:
+            self._unfinished -= 1
+            return
+        if isinstance(need, Request):
+            lane = self.lane(need.url)
+            lane.waiting.append((task, need))
+            self._touched[lane] = None
+        elif isinstance(need, Wait):
+            if came_from:
+                came_from.sleepers += 1
+            self._set_alarm(need.until, partial(self._wake, task, came_from))
+        else:
+            self._share(task, need, came_from)
+
+    def _wake(self, task: Task[None], lane: Lane | None) -> None:
+        self._resumable.append((task, None, lane))
+        if lane:
+            lane.sleepers -= 1
+            self._touched[lane] = None
+
+    def _share(self, task: Task[None], need: Shared, lane: Lane | None) -> None:
+        if need.key in self._results:
+            self._resumable.append((task, self._results[need.key], lane))
+            return
+        if need.key not in self._sharers:
+            self._unfinished += 1
+            self._resumable.append((self._run_shared(need, lane), None, lane))
+        self._sharers.setdefault(need.key, []).append(task)
+
+    def _run_shared(self, need: Shared, lane: Lane | None) -> Task[Any]:
+        self._results[need.key] = result = yield from need.start()
+        self._resumable.extend((task, result, lane) for task in self._sharers.pop(need.key))
+
+    def _set_alarm(self, when: float, action: Callable[[], None]) -> None:
+        heappush(self._alarms, (when, next(self._order), action))
+
+    def _dispatch(self) -> None:
+        touched, self._touched = self._touched, {}
+        for lane in touched:
+            if lane.backlog and not lane.queued:
+                lane.queued = True
+                # Hosts already begun go first, which keeps the number of open connections down.
+                heappush(self._ready, (not lane.begun, -lane.backlog, next(self._order), lane))
+            elif not (lane.backlog or lane.active or lane.sleepers):
+                self._release(lane)
+        while self._ready and len(self._under_way) < self.slots:
+            lane = heappop(self._ready)[3]
+            lane.queued = False
+            self._serve(lane)
+
+    def _serve(self, lane: Lane) -> None:
+        while lane.backlog and (lane.given_up or self._may_start(lane)):
+            lane.begun = True
+            if not lane.waiting:
+                self._resume(lane.unstarted.popleft(), None, lane)
+            elif lane.given_up:
+                refusal = Response(fault="given-up", detail=lane.given_up)
+                self._resumable.append((lane.waiting.popleft()[0], refusal, lane))
+            else:
+                self._start(lane, *lane.waiting.popleft())
+
+    def _may_start(self, lane: Lane) -> bool:
+        if len(self._under_way) >= self.slots:
+            self._touched[lane] = None
+            return False
+        when = lane.pace.next_start(lane.active) if lane.active < lane.limit else None
+        if when is None:
+            return False
+        if when <= time.monotonic():
+            return True
+        if lane.alarm_at != when:
+            lane.alarm_at = when
+            self._set_alarm(when, lambda: self._touched.setdefault(lane))
+        return False
+
+    def _start(self, lane: Lane, task: Task[None], request: Request) -> None:
+        exchange = Exchange(request, request.timeout_s or self._settings.external_links.timeout_ms / 1000)
+        lane.active += 1
+        lane.pace.started(exchange.sent_at)
+        self._under_way[exchange] = (task, lane)
+        self._pool().send(exchange)
+
+    def _finish(self, exchange: Exchange, response: Response) -> None:
+        if exchange not in self._under_way:  # it was cut off, and its worker has only now come back
+            return
+        task, lane = self._under_way.pop(exchange)
+        lane.active -= 1
+        lane.record(exchange.request, response)
+        self.requests += response.fault != "private" and not exchange.request.sender
+        self._touched[lane] = None
+        self._resumable.append((task, response, lane))
+
+    def _release(self, lane: Lane) -> None:
+        if self._workers:
+            self._workers.transport.release(lane.host)

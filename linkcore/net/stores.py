@@ -1,0 +1,161 @@
+"""The cache's two backends. Records are bytes that we encode, so requests-cache's pickle never runs."""
+
+import contextlib
+import sqlite3
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+from requests_cache.backends.sqlite import SQLiteDict
+
+from linkcore.errors import LinkguardError
+from linkcore.net.cache import CacheError
+from linkcore.state import LOCK_WAIT_S, is_damage, make_state_dir
+
+_BATCH = 900  # keys in one query
+
+
+class Store(Protocol):
+    def read(self, keys: Sequence[str]) -> list[bytes | None]: ...
+    def write(self, records: Mapping[str, tuple[bytes, float]]) -> None: ...
+    def count(self) -> int: ...
+    def prune(self) -> None: ...
+    def clear(self) -> None: ...
+    def close(self) -> None: ...
+
+
+class _Record(bytes):
+    """The backends take a record's expiry from these attributes."""
+
+    expires_unix: int
+    expires_delta: int
+
+
+def _record(data: bytes, ttl_s: float) -> _Record:
+    record = _Record(data)
+    record.expires_delta = int(ttl_s) + 1
+    record.expires_unix = int(time.time()) + record.expires_delta
+    return record
+
+
+def _batches(keys: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (keys[at : at + _BATCH] for at in range(0, len(keys), _BATCH))
+
+
+class _Table(SQLiteDict):
+    @contextlib.contextmanager
+    def _acquire_sqlite_lock(self) -> Iterator[None]:
+        """The original retries a locked database for ever, and drops a failed write silently."""
+        assert self._connection
+        self._connection.execute("BEGIN IMMEDIATE")
+        self._active_transaction = True
+        try:
+            with self._connection:
+                yield
+        finally:
+            self._active_transaction = False
+
+
+class SQLiteStore:
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / "cache.sqlite"
+        with self._faults():
+            make_state_dir(folder)
+            self._table: Any = _Table(self._path, "links", serializer=None, timeout=LOCK_WAIT_S)
+
+    def read(self, keys: Sequence[str]) -> list[bytes | None]:
+        found: dict[str, bytes] = {}
+        with self._faults(), self._table.connection() as db:
+            for batch in _batches(keys):
+                marks = ",".join("?" * len(batch))
+                # The + keeps SQLite from searching by the index on `expires`.
+                query = f"SELECT key, value FROM links WHERE +expires > ? AND key IN ({marks})"
+                found.update(db.execute(query, (time.time(), *batch)))
+        return [found.get(key) for key in keys]
+
+    def write(self, records: Mapping[str, tuple[bytes, float]]) -> None:
+        with self._faults(), self._table.bulk_commit():
+            self.prune()
+            for key, (data, ttl_s) in records.items():
+                self._table[key] = _record(data, ttl_s)
+
+    def count(self) -> int:
+        with self._faults():
+            return len(self._table)
+
+    def prune(self) -> None:
+        with self._faults(), self._table.connection(commit=True) as db:
+            db.execute("DELETE FROM links WHERE expires <= ?", (time.time(),))
+
+    def clear(self) -> None:
+        with self._faults():
+            self._table.clear()
+
+    def close(self) -> None:
+        self._table.close()
+
+    @contextlib.contextmanager
+    def _faults(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise CacheError(error.strerror) from None
+        except sqlite3.Error as error:
+            if not is_damage(error):
+                raise CacheError(str(error)) from None
+            with contextlib.suppress(OSError):
+                self._path.unlink()
+            raise CacheError(f"{error}; the next run starts a new one") from None
+
+
+class RedisStore:
+    def __init__(self, url: str) -> None:
+        try:
+            import redis
+        except ImportError:
+            raise LinkguardError("a redis:// cache needs the `redis` extra: pip install redis") from None
+        from redis.backoff import NoBackoff
+        from redis.retry import Retry
+        from requests_cache.backends.redis import RedisDict
+
+        self._errors = (redis.RedisError, OSError)
+        limits = {"socket_timeout": 2, "socket_connect_timeout": 2, "retry": Retry(NoBackoff(), 0)}
+        try:
+            self._redis: Any = redis.Redis.from_url(url, **limits)
+        except (ValueError, TypeError):
+            raise LinkguardError("`cache` is not a valid Redis URL") from None
+        self._pipeline = self._redis.pipeline(transaction=False)
+        self._records: Any = RedisDict("linkguard", connection=self._redis, serializer=None)
+        self._writes = RedisDict("linkguard", connection=self._pipeline, serializer=None, ttl_offset=0)
+
+    def read(self, keys: Sequence[str]) -> list[bytes | None]:
+        with self._faults():
+            return [row for batch in _batches(keys) for row in self._redis.mget(self._records._bkeys(batch))]
+
+    def write(self, records: Mapping[str, tuple[bytes, float]]) -> None:
+        with self._faults():
+            for key, (data, ttl_s) in records.items():
+                self._writes[key] = _record(data, ttl_s)
+            self._pipeline.execute()
+
+    def count(self) -> int:
+        with self._faults():
+            return len(self._records)
+
+    def prune(self) -> None:
+        """Redis drops expired records by itself."""
+
+    def clear(self) -> None:
+        with self._faults():
+            self._records.clear()
+
+    def close(self) -> None:
+        self._redis.close()
+
+    @contextlib.contextmanager
+    def _faults(self) -> Iterator[None]:
+        try:
+            yield
+        except self._errors as error:
+            raise CacheError(str(error)) from None

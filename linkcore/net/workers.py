@@ -1,0 +1,54 @@
+"""Threads that do nothing but send. They are daemons, so that a stuck look-up cannot delay the exit."""
+
+import contextlib
+import threading
+from queue import Empty, SimpleQueue
+
+from linkcore.net.exchange import Exchange
+from linkcore.net.messages import Response
+
+
+class Workers:
+    def __init__(self, allow_private: bool) -> None:
+        from linkcore.net.transport import Transport
+
+        self.transport = Transport(allow_private)
+        self._orders: SimpleQueue[Exchange | None] = SimpleQueue()
+        self._answers: SimpleQueue[tuple[Exchange, Response]] = SimpleQueue()
+        self._threads = self._busy = 0
+
+    def send(self, exchange: Exchange) -> None:
+        self._busy += 1
+        self._orders.put(exchange)
+        if self._busy > self._threads:
+            with contextlib.suppress(RuntimeError):  # no more threads allowed: the others will do
+                threading.Thread(target=self._work, daemon=True).start()
+                self._threads += 1
+
+    def answers(self, wait_s: float) -> list[tuple[Exchange, Response]]:
+        """All that are in, waiting so long for the first."""
+        answers = []
+        with contextlib.suppress(Empty):
+            answers.append(self._answers.get(timeout=max(wait_s, 0)))
+            while True:
+                answers.append(self._answers.get_nowait())
+        self._busy -= len(answers)
+        return answers
+
+    def stop(self) -> None:
+        for _ in range(self._threads):
+            self._orders.put(None)
+
+    def _work(self) -> None:
+        while exchange := self._orders.get():
+            self._answers.put((exchange, self.transport.send(exchange)))
+
+
+def sockets_allowed() -> int:
+    """A third of the limit on open files, since idle connections and look-ups hold some too."""
+    try:
+        import resource
+    except ImportError:  # Windows has no such limit
+        return 1024
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    return 1024 if limit < 0 else max(1, (limit - 16) // 3)

@@ -1,0 +1,1 @@
+"""The requests that one link needs: the fallback to GET, a second try, probes, the Wayback Machine."""

@@ -1,0 +1,122 @@
+"""Follows one request hop by hop, so that each hop meets its own host's limits, rules and credentials."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+from selectolax.lexbor import LexborHTMLParser
+
+from linkcore import urls
+from linkcore.extract import LimitError, html
+from linkcore.model import Hop
+from linkcore.net.lane import Task
+from linkcore.net.messages import Request, Response
+from linkcore.net.scheduler import Scheduler
+from linkcore.outbound.access import Access
+from linkcore.settings import Settings
+from linkcore.verdict.evidence import Look
+from linkcore.verdict.pages import describe
+from linkcore.verdict.walls import platform_without_site, wall_of
+
+Method = Literal["HEAD", "GET"]
+
+WHOLE_PAGE = 8 * 1024 * 1024  # bytes, decompressed
+START_OF_PAGE = 64 * 1024  # enough to know a wall or a platform's error page
+ELSEWHERE = "leaves the site"
+_MAX_HOPS = 20  # as in browsers
+_MAX_429S = 5
+
+
+class Fetched(NamedTuple):
+    look: Look
+    url: str  # the last hop's, not redacted
+    response: Response
+    tree: LexborHTMLParser | None
+
+
+class Fetcher:
+    def __init__(self, settings: Settings, scheduler: Scheduler, access: Access) -> None:
+        self.settings, self.scheduler, self.access = settings, scheduler, access
+        self.headless: set[str] = set()  # hosts where HEAD failed and GET worked
+
+    def look(self, url: str, method: Method, max_bytes: int = START_OF_PAGE) -> Task[Look]:
+        """`fetch`, with the facts of a live page in place of its body."""
+        look, _, response, tree = yield from self.fetch(url, method, max_bytes)
+        if look.works and method == "GET" and not look.is_file:
+            page = describe(
+                tree or html.parse(b""), whole=response.whole and (tree is not None or not response.body)
+            )
+            return replace(look, page=page)
+        return look
+
+    def glance(self, url: str) -> Task[Look]:
+        """HEAD; and GET, from the start, if HEAD fails in any way."""
+        host = urls.authority(url)
+        if host in self.headless:
+            return (yield from self.look(url, "GET"))
+        head = yield from self.look(url, "HEAD")
+        if head.works or head.fault in ("private", "skipped", "given-up"):
+            return head
+        get = yield from self.look(url, "GET")
+        if get.works and len(head.chain) == 1 and (head.fault == "timeout" or head.status in (405, 501)):
+            self.headless.add(host)
+        return get
+
+    def fetch(
+        self, link: str, method: Method, max_bytes: int, stops_at: Callable[[str], bool] | None = None
+    ) -> Task[Fetched]:
+        url, cookies = link, None
+        chain: list[Hop] = []
+        while True:
+            if why := ELSEWHERE if stops_at and stops_at(url) else self.access.why_skipped(url):
+                response, tree, wall = Response(fault="skipped", detail=why), None, ""
+            else:
+                trusted = urls.origin(url) in self.access.trusted
+                verify = self.settings.crawler.ssl_verify or not trusted
+                request = Request(
+                    method, url, self.access.headers(url, link), max_bytes, cookies, trusted, verify
+                )
+                response, tree, wall = yield from self._hop(request)
+            chain.append(Hop(self.access.redact(url), response.status))
+            if wall or response.status not in (301, 302, 303, 307, 308):
+                break
+            location = urls.resolve(response.headers.get("location") or "//", url)
+            if location is None or not urls.is_web(location):
+                response = Response(
+                    fault="bad-redirect", detail="redirects to something that is not a web address"
+                )
+                break
+            # A page may send us back to itself once, to see its cookie.
+            if len(chain) > _MAX_HOPS or chain.count(chain[-1]) > 2:
+                response = Response(fault="bad-redirect", detail="redirects in a loop")
+                break
+            url, cookies = location, response.cookies
+        no_site = platform_without_site(response.headers, tree) if response.status == 404 else ""
+        look = Look(tuple(chain), response.fault or "", response.detail, wall, no_site, not response.is_html)
+        return Fetched(look, url, response, tree)
+
+    def _hop(self, request: Request) -> Task[tuple[Response, LexborHTMLParser | None, str]]:
+        for _ in range(_MAX_429S):
+            response: Response = yield request
+            tree = _tree(response)
+            wall = wall_of(response.status, response.headers, tree) if response.status else ""
+            if wall or response.status != 429:
+                break
+            if not self.scheduler.slow_down(request.url, response):
+                return (
+                    replace(response, fault="given-up", detail=self.scheduler.lane(request.url).given_up),
+                    None,
+                    "",
+                )
+        return response, tree, wall
+
+
+def _tree(response: Response) -> LexborHTMLParser | None:
+    try:
+        return (
+            html.parse(response.text)
+            if response.body and (response.is_html or response.status != 200)
+            else None
+        )
+    except LimitError:
+        return None

@@ -1,0 +1,72 @@
+"""The cache policy: which evidence is kept, and for how long it answers the question asked."""
+
+import zlib
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from linkcore.model import Verdict
+from linkcore.outbound.access import Access
+from linkcore.settings import Settings
+from linkcore.verdict.evidence import Evidence
+from linkcore.verdict.outbound import is_accepted
+
+_SPREAD = 0.3  # a link lapses somewhere in the last 30% of the TTL, so that they do not all lapse at once
+
+
+def cache_name(url: str, settings: Settings) -> str:
+    """With other headers, the server may say something else."""
+    headers = settings.host(url).headers
+    return f"{url} {sorted(headers.items())}" if headers else url
+
+
+def lifetime_s(url: str, evidence: Evidence, settings: Settings) -> float:
+    look, policy = evidence.look, settings.external_links
+    ttl_s = policy.cache_ttl_days * 86400
+    if look.works or look.fault == "skipped" or is_accepted(look, settings):
+        return ttl_s * (1 - _SPREAD * zlib.crc32(url.encode()) / 2**32)
+    if look.wall or look.fault == "bad-redirect":
+        return min(ttl_s, policy.failure_ttl_hours * 3600)
+    status = look.status or 0
+    passing = (
+        look.fault
+        or status in (408, 425, 429)
+        or 500 <= status < 600
+        or (look.is_gone and not evidence.confirmed)
+    )
+    # With credentials, a refusal may only mean that the token needs renewing.
+    return 0 if passing or settings.host(url).headers else min(ttl_s, policy.failure_ttl_hours * 3600)
+
+
+def for_storage(evidence: Evidence) -> Evidence:
+    """Words are needed only to compare a page with its siblings."""
+    page = evidence.look.page
+    if page is None or evidence.siblings:
+        return evidence
+    return replace(
+        evidence, look=replace(evidence.look, page=replace(page, heading=frozenset(), words=frozenset()))
+    )
+
+
+def answers(
+    url: str, evidence: Evidence, settings: Settings, access: Access, *, anchors: bool, now: float
+) -> bool:
+    """Whether cached evidence is fresh, and holds all that today's settings ask about."""
+    look = evidence.look
+    if not -60 < now - evidence.at < lifetime_s(url, evidence, settings):
+        return False
+    if look.fault == "skipped":
+        return access.why_skipped(look.url) is not None
+    if not look.works or look.is_file:
+        return True
+    if anchors and not (evidence.asked_whole or (look.page and not look.page.cut_short)):
+        return False
+    return evidence.probed or not settings.host(url).soft404 or is_accepted(look, settings)
+
+
+def is_doubtful(
+    evidence: Evidence, verdicts: Iterable[Verdict | None], settings: Settings, now: float
+) -> bool:
+    """A page that answered 200 is kept for days, but a warning about it must soon clear once it is mended."""
+    recent = now - evidence.at < settings.external_links.failure_ttl_hours * 3600
+    return not recent and any(v is not None and v.kind in ("suspect", "remote-anchor") for v in verdicts)

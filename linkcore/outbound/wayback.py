@@ -1,0 +1,117 @@
+"""Finds the Wayback Machine's snapshot nearest a date, through its CDX API."""
+
+import datetime
+import re
+from collections.abc import Sequence
+from urllib.parse import urlencode
+
+import msgspec
+
+from linkcore import urls
+from linkcore.model import Fix
+from linkcore.net import guard
+from linkcore.net.lane import Task
+from linkcore.net.messages import Request, Response
+from linkcore.net.pace import Pace
+from linkcore.outbound.network import Network
+from linkcore.settings import Wayback
+
+Wish = tuple[str, datetime.date | None]  # a link, and the date of the page that has it
+
+NO_COPY = "no archived copy"
+OUT_OF_TIME = "the archive was not asked before deadline_s; run fix again"
+_PER_MINUTE = 23  # more brings a 429, and ignoring that an hour's block
+_MAX_FAILURES = 3
+_TIMEOUTS = 3  # CDX is slow, so it gets this many times `timeout_ms`
+
+
+class UnreachableError(Exception):
+    pass
+
+
+def find_snapshots(network: Network, wishes: Sequence[Wish]) -> dict[Wish, Fix | str]:
+    """For each wish, a snapshot or the reason why there is none."""
+    answers: dict[Wish, Fix | str] = dict.fromkeys(wishes, OUT_OF_TIME)
+    archive = _Archive(network)
+
+    def ask_all() -> Task[None]:
+        for wish in answers:
+            try:
+                answers[wish] = yield from archive.nearest(*wish)
+            except UnreachableError as error:
+                answers[wish] = f"archive unreachable: {error}"
+
+    network.scheduler.lane(archive.url + "/").pace = Pace(quota=_PER_MINUTE, span_s=60)
+    network.scheduler.add(archive.url + "/", ask_all())
+    network.scheduler.run()
+    return answers
+
+
+class _Archive:
+    def __init__(self, network: Network) -> None:
+        self._network, self._settings = network, network.settings
+        self.url = urls.as_folder(urls.resolve(self._settings.wayback.url) or "").rstrip("/")
+        self._failures, self._trouble = 0, ""
+
+    def nearest(self, target: str, date: datetime.date | None) -> Task[Fix | str]:
+        url = urls.without_fragment(target)
+        if url.startswith(f"{self.url}/web/"):
+            return "the link is to a snapshot already"
+        is_inside = guard.is_local(urls.hostname(url)) or self._settings.host(url).headers
+        if urls.redact(url) != url or (is_inside and self.url == Wayback().url):
+            return "the link is private, so it is not sent to the archive"
+        if date is None:
+            stamps = yield from self._query(url, limit="-1")
+        else:
+            stamps = yield from self._query(url, to=f"{date:%Y%m%d}", limit="-1")
+            if not any(_day(stamp) == date for stamp in stamps):
+                stamps += yield from self._query(url, **{"from": f"{date:%Y%m%d}"}, limit="1")
+        if not stamps:
+            return NO_COPY
+        stamp = min(stamps, key=lambda stamp: abs(_day(stamp) - (date or datetime.date.max)))
+        return Fix("snapshot", f"{self.url}/web/{stamp}/{target}")
+
+    def _query(self, url: str, **bounds: str) -> Task[list[str]]:
+        # A trailing * would make the URL a wildcard.
+        asked = {"url": re.sub(r"\*$", "%2A", url), "output": "json", "fl": "timestamp,original"}
+        query = f"{self.url}/cdx/search/cdx?{urlencode({**asked, 'filter': 'statuscode:200', **bounds})}"
+        cache = self._network.cache
+        if (cached := cache.get(query, list[str])) is not None and all(map(_is_stamp, cached)):
+            return cached
+        if self._failures >= _MAX_FAILURES:
+            raise UnreachableError(self._trouble)
+        timeout_s = _TIMEOUTS * self._settings.external_links.timeout_ms / 1000
+        response: Response = yield Request("GET", query, max_bytes=1 << 20, trusted=True, timeout_s=timeout_s)
+        stamps = _stamps(response)
+        if stamps is None:
+            self._failures += _MAX_FAILURES if response.status == 429 else 1
+            self._trouble = response.detail or (
+                "its reply is not CDX" if response.status == 200 else f"it answered {response.status}"
+            )
+            raise UnreachableError(self._trouble)
+        self._failures = 0
+        cache.put(query, stamps)
+        return stamps
+
+
+def _stamps(response: Response) -> list[str] | None:
+    """The reply is a header row and data rows, or an empty list."""
+    if response.status != 200 or not response.whole:
+        return None
+    try:
+        rows = msgspec.json.decode(response.body.strip() or b"[]", type=list[list[str]])
+        stamps = [row[rows[0].index("timestamp")] for row in rows[1:] if row]
+    except (ValueError, IndexError):
+        return None
+    return stamps if all(map(_is_stamp, stamps)) else None
+
+
+def _is_stamp(text: str) -> bool:
+    try:
+        return bool(re.fullmatch("[0-9]{14}", text) and _day(text))
+    except ValueError:
+        return False
+
+
+def _day(stamp: str) -> datetime.date:
+    return datetime.date.fromisoformat(stamp[:8])

@@ -1,0 +1,1 @@
+"""The only wiring: pages, links, verdicts, findings, report."""

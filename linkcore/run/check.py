@@ -1,0 +1,53 @@
+"""`check` and `baseline`, and the list of live links that `archive --outbound` captures."""
+
+from linkcore import urls
+from linkcore.errors import LinkguardError
+from linkcore.model import Project, Result
+from linkcore.run.session import Session
+from linkcore.settings import Settings
+
+
+def check(project: Project, settings: Settings, *, browser: bool = False, quiet: bool = True) -> Result:
+    with Session(project, settings, quiet=quiet) as session:
+        links = session.read_links()
+        if browser and session.online:
+            session.start_browser()
+        session.check_outbound(links)
+        session.conclude(session.findings())
+    return session.result
+
+
+def accept(project: Project, settings: Settings, *, quiet: bool) -> tuple[int, Result]:
+    """Writes the baseline, and returns the number of its entries."""
+    from linkcore.baseline import write_baseline
+
+    if not settings.baseline:
+        raise LinkguardError("`baseline` is empty; set it to the file to write")
+    with Session(project, settings, quiet=quiet) as session:
+        session.check_outbound(session.read_links())
+        session.conclude(session.findings(), baseline=False)
+    if session.result.interrupted:
+        raise KeyboardInterrupt
+    # Notices come and go with the network, and would churn the file without ever failing a run.
+    findings = [f for f in session.result.findings if f.severity != "notice" or settings.fail_on == "notice"]
+    path, root = project.root / settings.baseline, project.root
+    return write_baseline(
+        path, findings, lambda old: not session.judged(old), settings.site_url, root
+    ), session.result
+
+
+def live_outbound(project: Project, settings: Settings) -> list[str]:
+    with Session(project, settings, quiet=False) as session:
+        if not session.online:
+            raise LinkguardError("outbound links are turned off, by `offline` or `external_links.enabled`")
+        session.check_outbound(session.read_links())
+    if session.result.interrupted:
+        raise KeyboardInterrupt
+    # A page that needs JavaScript answers 200, and is just what a browser's capture is for.
+    live = (
+        target
+        for target, verdict in session.verdicts.items()
+        if not verdict
+        or (verdict.kind not in ("suspect", "blocked") and verdict.chain and verdict.chain[-1].status == 200)
+    )
+    return sorted(set(map(urls.without_fragment, live)))

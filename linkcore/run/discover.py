@@ -1,0 +1,85 @@
+"""Finds the project and its settings, so that commands need no arguments."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from linkcore.errors import LinkguardError
+from linkcore.model import Project
+from linkcore.settings import Settings, load_settings, read_toml
+
+if TYPE_CHECKING:
+    from linkcore.run.generators import Generator
+
+SETTINGS_FILE = "linkguard.toml"
+_GENERATOR_FILES = ("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "properdocs.yaml", "pelicanconf.py")
+
+Layer = tuple[str, object]
+
+
+def settings_for(root: Path, generator: "Generator | None", *above: Layer) -> Settings:
+    """The generator's site URL, under linkguard.toml, under the plugin's options, under the rest."""
+    file = root / SETTINGS_FILE
+    layers: list[Layer] = [(SETTINGS_FILE, read_toml(file) if file.exists() else {})]
+    if generator:
+        layers = [("the site's URL", {"site_url": generator.site_url}), *layers, generator.options]
+    return load_settings(*layers, *above)
+
+
+def find_project(
+    config: Path | None, overrides: dict[str, object], root: Path | None = None
+) -> tuple[Project, Settings]:
+    """The project in the working folder. `config` is a settings file, or a generator's own config."""
+    root = root or Path.cwd()
+    above: list[Layer] = [("the command line", overrides)]
+    file = next((root / name for name in _GENERATOR_FILES if (root / name).is_file()), None)
+    if config and config.suffix in (".yml", ".yaml", ".py"):
+        file = Path(os.path.abspath(config))
+    elif config:
+        above.insert(0, (str(config), read_toml(config)))
+    if file is None:
+        return Project(root=root), load_settings(*above) if config else settings_for(root, None, *above)
+
+    from linkcore.run import generators, record
+
+    generator = generators.read_pelican(file) if file.suffix == ".py" else generators.read_mkdocs(file)
+    root = generator.project.root
+    settings = settings_for(root, generator, *above)
+    if built := record.last_build(generator, settings):
+        return built.project, settings_for(root, built, *above)
+    return generator.project, settings
+
+
+def discover(
+    folder: Path | None, config: Path | None, overrides: dict[str, object]
+) -> tuple[Project, Settings]:
+    """A project with its built site in `folder`, or where its generator puts it."""
+    project, settings = find_project(config, overrides)
+    if folder:
+        site_dir = Path(os.path.abspath(folder))
+        if project.site_dir and os.path.realpath(site_dir) != os.path.realpath(project.site_dir):
+            project.page_sources, project.leftovers = {}, frozenset()  # those are of another build
+        project.site_dir = site_dir
+    if project.site_dir is None:
+        raise LinkguardError(
+            "there is no mkdocs.yml or pelicanconf.py here; name the folder of the built site"
+        )
+    if project.generator and os.path.realpath(project.site_dir) == os.path.realpath(project.root):
+        raise LinkguardError(f"{folder} is the project, not its built site; leave the folder out")
+    return project, settings
+
+
+def discover_sources(
+    folder: Path | None, config: Path | None, overrides: dict[str, object]
+) -> tuple[Project, Settings]:
+    """A project with no build. `folder` is a project of its own, or holds this one's sources."""
+    path = Path(os.path.abspath(folder or "."))
+    if not path.is_dir():
+        raise LinkguardError(f"{folder} is not a folder")
+    has_config = any((path / name).exists() for name in (SETTINGS_FILE, *_GENERATOR_FILES))
+    is_root = has_config or path == Path.cwd() or not path.is_relative_to(Path.cwd())
+    project, settings = find_project(config, overrides, path if is_root else None)
+    project.site_dir = None
+    if not is_root:
+        project.content_dir = path
+    return project, settings

@@ -1,0 +1,62 @@
+"""What was observed of an outbound link. The cache holds this, never a verdict."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from linkcore.model import Hop
+
+
+class Page(Struct, frozen=True, omit_defaults=True):
+    """What an HTML body shows. Words are kept as hashes, so the cache holds no one's text."""
+
+    anchors: frozenset[str] = frozenset()
+    heading: frozenset[int] = frozenset()  # the words of its title and h1
+    words: frozenset[int] = frozenset()  # those of its main text, or a sample if there are many
+    cut_short: bool = False
+    refreshes: bool = False
+    app: bool = False  # a script takes the page over
+    shell: bool = False  # and without the script there is nothing to read
+    login: bool = False
+    says_not_found: bool = False
+    parked: bool = False
+
+
+class Look(Struct, frozen=True, omit_defaults=True):
+    """One request, followed through its redirects. Its URLs are redacted."""
+
+    chain: Annotated[tuple[Hop, ...], Meta(min_length=1)]
+    fault: str = ""  # see net.messages.Fault
+    detail: str = ""
+    wall: str = ""  # the provider's name
+    no_site: str = ""  # the name of the platform that says it hosts no such site
+    is_file: bool = False  # anything but HTML
+    page: Page | None = None
+
+    @property
+    def url(self) -> str:
+        return self.chain[-1].url
+
+    @property
+    def status(self) -> int | None:
+        return self.chain[-1].status
+
+    @property
+    def works(self) -> bool:
+        return 200 <= (self.status or 0) < 300 and not self.wall
+
+    @property
+    def is_gone(self) -> bool:
+        return (self.status in (404, 410) and not self.wall) or self.fault == "no-such-host"
+
+
+class Evidence(Struct, frozen=True, omit_defaults=True):
+    look: Look
+    at: float  # Unix time
+    confirmed: bool = False  # it was gone on two tries
+    host_lives: bool = False  # its host does not answer 404 to everything
+    asked_whole: bool = False  # the body was read as far as the cap allows
+    probed: bool = False
+    siblings: tuple[Look, ...] = ()  # made-up URLs beside it, unless they got an honest 404
+    cousin: Look | None = None  # a made-up URL under another id or parent
+    home: Look | None = None

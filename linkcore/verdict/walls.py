@@ -1,0 +1,85 @@
+"""Answers that come from a bot wall or a hosting platform, and not from the site."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser
+
+
+class Signature(NamedTuple):
+    """All of the parts given must hold."""
+
+    name: str
+    header: tuple[str, str] | None = None  # name, pattern
+    statuses: tuple[int, ...] = ()
+    element: str = ""  # a selector; markup, unlike text, cannot be quoted by an article about walls
+    text: str = ""  # a pattern
+
+
+_REFUSALS = (401, 403, 405, 429, 503)
+# Headers such as cf-ray only show a CDN, and come with real 404s too.
+WALLS = (
+    Signature("Cloudflare", ("cf-mitigated", "challenge")),
+    Signature("Cloudflare", ("server", "cloudflare"), (403, 503), text="Just a moment|Attention Required"),
+    Signature("AWS WAF", ("x-amzn-waf-action", "")),
+    Signature("Vercel", ("x-vercel-mitigated", "")),
+    Signature("Sucuri", ("x-sucuri-block", "")),
+    Signature("SiteGround", ("sg-captcha", "challenge")),
+    Signature("CloudFront", ("server", "cloudfront"), (403,), text="request blocked|configured to block"),
+    Signature("Akamai", ("server", "akamaighost"), (403,), text="Access Denied"),
+    Signature("DDoS-Guard", ("server", "ddos-guard"), (403,), text="DDoS-Guard"),
+    Signature("Imperva", element='iframe[src*="/_Incapsula_Resource"]'),
+    Signature("DataDome", element='script[src*="captcha-delivery.com"], iframe[src*="captcha-delivery.com"]'),
+    Signature("PerimeterX", element="#px-captcha"),
+    Signature("PerimeterX", statuses=_REFUSALS, text=r"captcha\.px-cdn\.net"),
+    Signature("Fastly", element='script[src^="/_fs-ch-"], link[href^="/_fs-ch-"]'),
+    Signature("Anubis", element="#anubis_challenge"),
+)
+_MAX_WALL_WORDS = 200  # a real page that embeds a vendor's widget has more to say
+
+NO_SUCH_SITE = (
+    Signature("GitHub Pages", text=r"There isn.t a GitHub Pages site here"),
+    Signature("Netlify", ("server", "netlify"), text="Not Found - Request ID|Site not found"),
+    Signature("Vercel", ("x-vercel-error", "DEPLOYMENT_NOT_FOUND")),
+    Signature("Vercel", text="DEPLOYMENT_NOT_FOUND"),
+    Signature("Heroku", text=r"herokucdn\.com/error-pages/no-such-app|No such app"),
+    Signature("Amazon S3", text="NoSuchBucket"),
+    Signature("Firebase", text=r"(?s)Site Not Found.*firebase"),
+    Signature("Surge", ("server", "surge"), text="project not found"),
+    Signature("Read the Docs", text="is unknown to Read the Docs|project you requested does not exist"),
+    Signature("Azure", text="404 Web Site not found"),
+    Signature("Render", ("x-render-routing", "no-server")),
+    Signature("Blogger", text=r"(?s)Blog not found.*blogger"),
+)
+_TEXT_SEARCHED = 20_000  # characters
+
+
+def wall_of(status: int, headers: Mapping[str, str], tree: LexborHTMLParser | None) -> str:
+    return next((wall.name for wall in WALLS if _matches(wall, status, headers, tree)), "")
+
+
+def platform_without_site(headers: Mapping[str, str], tree: LexborHTMLParser | None) -> str:
+    """For a 404: the platform that says that the whole site is gone."""
+    return next((entry.name for entry in NO_SUCH_SITE if _matches(entry, 404, headers, tree)), "")
+
+
+def _matches(
+    entry: Signature, status: int, headers: Mapping[str, str], tree: LexborHTMLParser | None
+) -> bool:
+    if entry.statuses and status not in entry.statuses:
+        return False
+    if entry.header:
+        name, pattern = entry.header
+        if name not in headers or not re.search(pattern, headers[name], re.I):
+            return False
+    if not (entry.element or entry.text):
+        return True
+    if tree is None:
+        return False
+    if entry.text:
+        return bool(re.search(entry.text, (tree.html or "")[:_TEXT_SEARCHED], re.I))
+    if not tree.css_first(entry.element):
+        return False
+    prose = " ".join(node.text() for node in tree.css("p")[:100])
+    return status in _REFUSALS or len(prose.split()) <= _MAX_WALL_WORDS
