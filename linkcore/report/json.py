@@ -6,7 +6,7 @@ import msgspec
 
 from linkcore.model import DEFAULT_SEVERITY, Result
 from linkcore.report.escaping import to_json
-from linkcore.report.view import View, by_standing, failing
+from linkcore.report.view import View, by_standing
 
 
 def render(result: Result, view: View) -> str:
@@ -25,7 +25,7 @@ def render(result: Result, view: View) -> str:
         "notices": len(groups["notice"]),
         "fixed": len(groups["fixed"]),
         "excused": len(groups["excused"]),
-        "failing": len(failing(result)),
+        "failing": len(result.failing()),
         "fail_on": result.fail_on,
         "cached": result.cached,
         "requests": result.requests,

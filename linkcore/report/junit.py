@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from linkcore.model import Finding, Result
 from linkcore.report import wording
 from linkcore.report.escaping import printable
-from linkcore.report.view import View, failing, file_from, folder_in_repository, standing
+from linkcore.report.view import View, file_from, folder_in_repository, standing
 
 
 def render(result: Result, view: View) -> str:
@@ -16,7 +16,7 @@ def render(result: Result, view: View) -> str:
         SubElement(run, "error", message="interrupted")
     SubElement(run, "system-out").text = _text([wording.summary_line(result), *wording.remarks(result)])
     folder = folder_in_repository(view.root)
-    failures = set(map(id, failing(result)))
+    failures = set(map(id, result.failing()))
     suite.extend([_case(f, folder, id(f) in failures) for f in result.findings if standing(f) != "fixed"])
     totals = {
         "tests": str(len(suite)),

@@ -34,10 +34,6 @@ def by_standing(result: Result) -> dict[Standing, list[Finding]]:
     return groups
 
 
-def failing(result: Result) -> list[Finding]:
-    return [finding for finding in result.failing() if standing(finding) != "fixed"]
-
-
 def worth_listing(result: Result, view: View) -> dict[Standing, list[Finding]]:
     """Leaves out the excused findings and a long list of notices, which would bury the errors."""
     groups = by_standing(result)

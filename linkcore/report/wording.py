@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from linkcore.model import DEFAULT_SEVERITY, Finding, Kind, Result
-from linkcore.report.view import Standing, by_standing, failing
+from linkcore.report.view import Standing, by_standing
 
 MEANINGS: dict[Kind, str] = {
     "missing": "The build has no such file",
@@ -36,7 +36,7 @@ def classes(findings: Sequence[Finding]) -> str:
 
 
 def outcome(result: Result) -> str:
-    return "Interrupted" if result.interrupted else "Failed" if failing(result) else "Passed"
+    return "Interrupted" if result.interrupted else "Failed" if result.failing() else "Passed"
 
 
 def scope(result: Result) -> str:
