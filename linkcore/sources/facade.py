@@ -12,7 +12,11 @@ from linkcore.sources.files import Files, relative
 from linkcore.sources.layout import Layout
 
 if TYPE_CHECKING:
+    from datetime import date
+
+    from linkcore.sources.git import Git
     from linkcore.sources.locate import Locator
+    from linkcore.sources.plan import Plan
 
 
 class Sources:
@@ -48,6 +52,46 @@ class Sources:
             )
             raise LinkguardError(f"no file in {self._layout.project.content_dir or root} matches {wanted}")
         return links
+
+    def with_renames(self, findings: list[Finding]) -> list[Finding]:
+        """Adds a sure fix where git shows the one file that a missing one became."""
+        from linkcore.sources.renames import Renames
+
+        return list(map(Renames(self._git, self._locator).mend, findings))
+
+    def date_of(self, file: str) -> "date | None":
+        """The date in the file's metadata, else the day git first saw it. Raises a ValueError if unclear."""
+        from linkcore.sources.dates import stated_date
+
+        source = self._files.get(os.path.normpath(self._layout.project.root / file))
+        if source is None:
+            return None
+        if stated := stated_date(source, self._layout.settings.date_key):
+            return stated
+        past = self._git.pasts.get(source.path)
+        return past.born if past else None
+
+    def require_ref(self, ref: str) -> None:
+        """Raises a LinkguardError unless `added_since` can compare with it."""
+        self._git.merge_base(ref)
+
+    def added_since(self, ref: str, findings: list[Finding]) -> list[Finding]:
+        """Excuses the outbound findings whose links were there at the merge base with `ref`."""
+        from linkcore.sources.since import excuse_old_links
+
+        return excuse_old_links(ref, findings, self._git, self._files, self._locator)
+
+    def plan(self, findings: list[Finding]) -> "Plan":
+        """The edits for findings that `locate` gave; their `file`, `line` and `typed` must be unchanged."""
+        from linkcore.sources.plan import Plan
+
+        return Plan(findings, self._locator)
+
+    @cached_property
+    def _git(self) -> "Git":
+        from linkcore.sources.git import Git
+
+        return Git(self._layout.project.root)
 
     @cached_property
     def _locator(self) -> "Locator":

@@ -13,7 +13,7 @@ from linkcore.sources.files import is_under, relative
 from linkcore.sources.scan import format_of
 
 DOCUMENTS = ("markdown", "rst", "html")
-INSTALLED = {"node_modules", "site-packages", "__pycache__"}
+_INSTALLED = {"node_modules", "site-packages", "__pycache__", ".git"}
 _GLOB_PARTS = {
     "**/": "(?:.*/)?",
     "**": ".*",
@@ -42,8 +42,12 @@ def walk(folder: str, depth: int = 100) -> Iterator[str]:
             continue
         seen.add(real)
         deeper = parent.count(os.sep) - folder.count(os.sep) < depth
-        folders[:] = sorted(name for name in folders if deeper and name[0] != "." and name not in INSTALLED)
+        folders[:] = sorted(name for name in folders if deeper and name[0] != "." and name not in _INSTALLED)
         yield from (os.path.join(parent, name) for name in sorted(names) if name[0] != ".")
+
+
+def is_installed(name: str) -> bool:
+    return not _INSTALLED.isdisjoint(name.split("/"))
 
 
 def route(path: str) -> str:
@@ -82,6 +86,18 @@ class Layout:
         if self.project.content_dir or not self.settings.content:
             return str(self.project.content_dir or self.project.root)
         return self._split_glob(self.settings.content[0])[0]
+
+    def is_content(self, real_path: str) -> bool:
+        return real_path in self._real_content
+
+    @cached_property
+    def _real_content(self) -> set[str]:
+        return set(map(os.path.realpath, self.content))
+
+    def is_left_out(self, file: str) -> bool:
+        """Whether the generator is known to have made no page of a document."""
+        built = self.pages_by_source
+        return format_of(file) in ("markdown", "rst") and bool(built) and file not in built
 
     def unbuilt_sources(self) -> list[str]:
         """What `--sources` checks."""

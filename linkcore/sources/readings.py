@@ -93,10 +93,10 @@ def readings(spot: Spot, context: Context, layout: Layout) -> Iterator[tuple[str
     if not path:
         return
     if spot.syntax == "value" or (path.startswith("/") and by_source):
-        for spelling in _built_spellings(path.lstrip("/")):
+        for spelling in built_spellings(path.lstrip("/")):
             yield from _as_url(spelling + rest, root, True)
     if context.page_url and not path.startswith("/") and not prefix and (by_source or generator is None):
-        for spelling in _built_spellings(path):
+        for spelling in built_spellings(path):
             yield from _as_url(spelling + rest, _folder_url(context), not exists)
 
 
@@ -116,7 +116,8 @@ def _as_the_page_has_it(link: str, context: Context) -> str:
     return relative(os.path.join(context.folder, path), page_folder) + "/" * path.endswith("/") + rest
 
 
-def _built_spellings(path: str) -> list[str]:
+def built_spellings(path: str) -> list[str]:
+    """The path as it is, then the URLs that a Markdown file of that name would get."""
     if format_of(path) != "markdown":
         return [path]
     stem = os.path.splitext(path)[0]
@@ -152,8 +153,10 @@ def keys_of_built(link: str, page_url: str, layout: Layout) -> list[str]:
     if url is None:
         return [f"={link.strip()}"]
     keys = [url, f"={link.strip()}", f"~{urls.decode(url)}"]
-    if path := layout.built_path(url) if urls.is_web(url) else None:
-        keys.append(_tag_key(route(path).rpartition("/")[2]))
-    if path is not None and (file := layout.source_of(url)):
+    is_own = urls.is_web(url) and urls.authority(url) == urls.authority(page_url)
+    if not is_own or (path := layout.built_path(url)) is None:
+        return keys
+    keys.append(_tag_key(route(path).rpartition("/")[2]))
+    if file := layout.source_of(url):
         keys.append(_file_key(file, split_link(url)[2]))
     return keys

@@ -6,7 +6,7 @@ import re
 from linkcore import urls
 from linkcore.sources.files import relative
 from linkcore.sources.layout import Layout
-from linkcore.sources.readings import PLACEHOLDER, SITE_ROOT, Match, is_absolute, split_link
+from linkcore.sources.readings import PLACEHOLDER, SITE_ROOT, Match, is_absolute, named_file, split_link
 from linkcore.sources.scan import format_of
 
 
@@ -15,6 +15,15 @@ def names_a_source(match: Match) -> bool:
     link = match.spot.link
     by_name = format_of(split_link(link)[1]) == "markdown" and match.spot.syntax in ("markdown", "value")
     return not is_absolute(link) and (bool(PLACEHOLDER.match(link)) or by_name)
+
+
+def file_meant(match: Match, layout: Layout) -> str | None:
+    """The source file that the generator looked for, if it looks for one behind this link."""
+    spot = match.spot
+    is_rewritten = layout.project.generator == "mkdocs" and spot.syntax == "markdown"
+    if names_a_source(match) or (is_rewritten and not spot.link.startswith("/")):
+        return named_file(spot.link, match.folder, layout)
+    return None
 
 
 def link_to_file(match: Match, file: str, layout: Layout, rest: str | None = None) -> str:

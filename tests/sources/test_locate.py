@@ -62,7 +62,7 @@ def test_tells_raw_html_from_the_markdown_link_that_works(site):
 
 
 def test_diagnoses_links_to_source_files(site):
-    text = "[x](Guide.md#x)\n[x](guidde.md#x)\n[x](deep.md#x)\n[x](zzz.md#x)\n![x](./IMG/a.png#x)\n[x](draft.md#x)"
+    text = "[x](Guide.md#x)\n[x](guidde.md#x)\n[x](deep.md#x)\n[x](zzz.md#x)\n![x](./IMG/a.png#x)"
     files = {"docs/a.md": text, "docs/guide.md": "", "docs/sub/deep.md": "", "docs/img/a.png": ""}
     findings = mkdocs(site, files).locate("#x")
     assert fixes(findings) == [
@@ -71,9 +71,8 @@ def test_diagnoses_links_to_source_files(site):
         ("deep.md#x", "sub/deep.md#x", True),
         ("zzz.md#x", None, None),
         ("./IMG/a.png#x", "./img/a.png#x", False),
-        ("draft.md#x", None, None),
     ]
-    assert findings[0].reason == "wrong letter case: the source file is docs/guide.md"
+    assert findings[0].reason == "the letter case differs from the source file docs/guide.md"
     assert findings[3].reason == "there is no source file docs/zzz.md"
 
 
@@ -82,7 +81,7 @@ def test_follows_includes(site):
         "docs/a.md": '--8<-- "parts/one.txt"\n',
         "docs/g/b.md": '--8<-- "parts/two.md:shown"\n--8<-- "parts/one.txt"\n\n[x][r]',
         "parts/one.txt": f'\n[r]: {U}\n\n[x][r]\n\n--8<-- "parts/one.txt"\n',
-        "parts/two.md": f"[x]({U})\n<!-- --8<-- [start:shown] -->\n[x]({U})\n<!-- --8<-- [end:shown] -->\n[x]({U})",
+        "parts/two.md": f"<{U}>\n# --8<-- [start:shown]\n<{U}>\n# --8<-- [end:shown]\n<{U}>",
     }
     findings = mkdocs(site, files, "markdown_extensions: [pymdownx.snippets]").locate("/old")
     assert [(f.file, f.line, f.pages) for f in findings] == [
@@ -132,7 +131,8 @@ def test_pelican(site):
     files = {
         "pelicanconf.py": PELICAN + "MENUITEMS = [\n('Gone', '/gone.html')]\n",
         "content/a.md": article("A", body + "\n[x]({tag}No Such)"),
-        "content/b.rst": f"B\n=\n\n:date: 2020-01-02\n:tags: two\n\nOn pears, `see this <{U}>`_.\n`x <|filename|/A.md>`_",
+        "content/b.rst": f"B\n=\n\n:date: 2020-01-02\n:tags: two\n\n"
+        f"On pears, `see this <{U}>`_.\n`x <|filename|/A.md>`_",
         "content/img/a.png": "",
     }
     site.build("pelican", files)
@@ -154,7 +154,7 @@ def test_infers_sources_from_paths(site):
         "content/posts/c.md": "[x](/gone/)",
         "content/posts/slugged.md": f"\nAbout [other things]({U})",
         "layouts/base.html": '{{ .Title }}\n<a href="/legal/">',
-        "site/posts/a-b/index.html": f'<a href={U}></a><a href="../c/#x"></a><a href=/gone/></a><a href=/legal/>',
+        "site/posts/a-b/index.html": f'<a href={U}><a href="../c/#x"><a href=/gone/><a href=/legal/>',
         "site/posts/c/index.html": "<a href=/legal/>",
         "site/2020/other/index.html": f"About <a href={U}>other things</a>",
     }

@@ -38,7 +38,8 @@ MARKDOWN = [
 RST = [
     f"`a <yes1>`_ `b\nc <yes2>`__ `<yes3>`_ `d <no_>`_ {U}yes4. ``{U}no`` :code:`{U}no` :ref:`a <no>`",
     ".. _a: yes1\n.. _`b: c`:\n   yes2\n.. _d: no_\n.. __: yes3\n\n__ yes4\n\n.. _label:\n\nno",
-    ".. image:: yes1\n   :alt: no\n   :target: yes2\n\n.. figure:: yes3\n\n   `a <yes4>`_\n\n.. |b| image:: yes5",
+    ".. image:: yes1\n   :alt: no\n   :target: yes2\n\n.. figure:: yes3\n\n   `a <yes4>`_",
+    ".. |badge| image:: yes1",
     f'.. raw:: html\n\n   <a href="yes1">{U}no</a>\n\n.. raw:: latex\n\n   {U}no',
     f"Text::\n\n   {U}no\n\n{U}yes1\n\n- item::\n\n    {U}no\n\n  {U}yes2\n\n::\n\n> {U}no",
     f".. code-block:: sh\n   :linenos:\n\n   {U}no\n\n.. note::\n\n   {U}yes1\n\n>>> get('{U}no')\n'{U}no'",
@@ -69,7 +70,7 @@ CASES = [
         "strings",
         f"A = ('x', u'{U}yes1')  # '{U}no'\nB = '{U}no' + x\nC = ('{U}no'\n  'a/no')\nD = \"a/yes2\"",
     ),
-    ("strings", f'"a/no" = "a/yes1"\nb = """<a href="yes2">x</a>"""\nc = [\n"a/yes3",\n"a/yes4"]'),
+    ("strings", '"a/no" = "a/yes1"\nb = """<a href="yes2">x</a>"""\nc = [\n"a/yes3",\n"a/yes4"]'),
 ]
 
 

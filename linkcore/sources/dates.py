@@ -1,0 +1,74 @@
+"""Reads the date in a page's metadata."""
+
+import datetime
+import re
+import unicodedata
+import warnings
+
+from dateutil import parser
+
+from linkcore.sources.files import Source
+from linkcore.sources.scan.documents import metadata_span
+
+_YEAR_FIRST = re.compile(r"(\d{4})\s*[-/.年년]\s*(\d{1,2})(?:\s*[-/.月월]\s*(\d{1,2}))?(?!\d)")
+_LONGEST_DATE = 100
+
+
+class DateError(ValueError):
+    """A date that cannot be read, or can be read in two ways."""
+
+
+def stated_date(source: Source, key: str) -> datetime.date | None:
+    found = _find(source, re.escape(key.rpartition(".")[2]), nested="." in key)
+    value = found["value"].partition(" #")[0].strip().strip(",\"'").strip() if found else ""
+    if found is None or value.lower() in ("", "~", "null"):
+        return None
+    readings = _readings(unicodedata.normalize("NFKC", value))
+    if len(readings) == 1:
+        return readings.pop()
+    fault = f"could be {' or '.join(map(str, sorted(readings)))}" if readings else "cannot be read"
+    where = f"{source.name}:{source.line(found.start('value'))}"
+    raise DateError(f"{where}: the date {value[:_LONGEST_DATE]!r} {fault}; write it as YYYY-MM-DD")
+
+
+def _find(source: Source, key: str, nested: bool) -> re.Match[str] | None:
+    text = source.text
+    if source.form == "rst":
+        return re.search(rf"(?im)^:{key}:(?P<value>.*)", text)
+    start, end, _ = metadata_span(text)
+    # Material's blog has `created` under `date`.
+    field = rf"""(?im)^[ \t]{"*" if nested else "{0,3}"}["']?{key}["']?[ \t]*[:=]
+        (?:[ \t]*\n(?:[ \t]+\w+:.*\n)*?[ \t]+created:|[ \t]*\n(?=[ \t]+\d))?(?P<value>.*)"""
+    found = re.compile(field, re.X).search(text, start, end)
+    if found or source.form != "html":
+        return found
+    meta = rf"""(?i)<meta\s(?=[^<>]*?name=["']?{key}["'\s>])[^<>]*?content=["']?(?P<value>[^"'<>]*)"""
+    return re.search(meta, text)
+
+
+def _readings(value: str) -> set[datetime.date]:
+    """Every day that the text can mean."""
+    try:
+        if parts := _YEAR_FIRST.match(value):
+            return {datetime.date(int(parts[1]), int(parts[2]), int(parts[3] or 1))}
+    except ValueError:
+        return set()
+    is_compact = bool(re.match(r"\d{8}(?!\d)|\d{14}$", value))  # 20240305
+    orders = [(False, True)] if is_compact else [(False, False), (True, False), (False, True)]
+    readings = set()
+    for day_first, year_first in orders if len(value) <= _LONGEST_DATE else ():
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                # A year that is not stated comes back as 1.
+                date = parser.parse(
+                    value,
+                    default=datetime.datetime.min,
+                    dayfirst=day_first,
+                    yearfirst=year_first,
+                    ignoretz=True,
+                ).date()
+        except (ValueError, ArithmeticError):
+            continue
+        if date.year >= 1000:
+            readings.add(date)
+    return readings
