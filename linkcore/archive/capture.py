@@ -18,12 +18,10 @@ from linkcore.verdict.walls import wall_of
 _GRACE_S = 3  # for a last question to the page, which may come after globalWait
 _WALL_BYTES = 500_000
 _LINKS = "links => links.map(link => link.href).filter(href => typeof href == 'string')"
-# Brings lazily loaded images into view. The count ends pages that grow as they are scrolled.
-_SCROLL = """async () => {
-    for (let n = 1; n <= 50 && n * innerHeight < document.documentElement.scrollHeight; n++) {
-        scrollTo({top: n * innerHeight, behavior: "instant"});
-        await new Promise(resolve => setTimeout(resolve, 50));
-    }
+_SCREENS = 50  # ends the scrolling of a page that grows as it is scrolled
+_SCROLL = """n => {
+    scrollTo({top: n * innerHeight, behavior: "instant"});
+    return n * innerHeight < document.documentElement.scrollHeight;
 }"""
 
 
@@ -68,7 +66,7 @@ class _Visit:
                 await self._settle()
                 await self._run_script(script)
             with contextlib.suppress(TimeoutError, Error):
-                await asyncio.wait_for(self._tab.page.evaluate(_SCROLL), self._left())
+                await asyncio.wait_for(_scroll(self._tab.page), self._left())
             await self._settle()
             try:
                 self._captured.links = await asyncio.wait_for(self._tab.read(_links), _GRACE_S)
@@ -137,6 +135,14 @@ def _judge(documents: list[Exchange]) -> None:
         raise PageError(f"HTTP {documents[-1].status}")
     if not documents or documents[-1].body is None:
         raise PageError(f"did not arrive whole, or is over {MAX_BODY_MB} MB")
+
+
+async def _scroll(page: Page) -> None:
+    """Brings lazily loaded images into view. The pauses are ours, as a sandboxed page runs no timers."""
+    for screen in range(1, _SCREENS + 1):
+        if not await page.evaluate(_SCROLL, screen):
+            return
+        await asyncio.sleep(0.05)
 
 
 async def _links(page: Page) -> list[str]:

@@ -21,19 +21,28 @@ T = TypeVar("T")
 _START_MS = 30_000
 _CLOSE_S = 5
 _FLAGS = (
-    # Tabs leave names to their proxy, so this silences only the browser's own traffic.
+    # Each tab has a working proxy of its own, so these silence only the browser's own traffic.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    "--no-proxy-server",
+    "--proxy-server=nowhere.invalid:80",
+    "--proxy-bypass-list=<-loopback>",
     "--disable-quic",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
 )
 # With these, a real profile's cookies could not be decrypted.
 _KEYRING_FLAGS = ("--password-store=basic", "--use-mock-keychain")
 # WebRTC goes round proxies, and the requests of shared and service workers belong to no tab.
+# What speculation rules prefetch cannot be intercepted.
 _WITHHELD = """
 for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport", "SharedWorker"])
     delete globalThis[name];
+new MutationObserver(() => {
+    for (const script of [...document.scripts]) if (/speculationrules/i.test(script.type)) script.remove();
+}).observe(document, {childList: true, subtree: true});
 """
+
+
+class _BrowserDied(PageError):
+    pass
 
 
 class Source(NamedTuple):
@@ -55,6 +64,7 @@ class Chromium:
         self._session: CDPSession | None = None
         self._state: StorageState | None = None
         self._restart = asyncio.Lock()
+        self._second_try = asyncio.Lock()
 
     async def start(self) -> None:
         source = self._source
@@ -85,22 +95,27 @@ class Chromium:
 
         Raises PageError.
         """
-        for _ in range(2):
-            async with self._restart:
-                if not await _answers(self._session):
-                    await self.close()
-                    await self.start()
-                browser, session = self._browser, self._session
-            assert browser
-            try:
-                async with self._tab(browser, log) as tab:
-                    return await work(tab)
-            except (Error, PageError) as error:
-                if await _answers(session):
-                    raise PageError(one_line(str(error))) from None
-            if log:
-                log.clear()
-        raise PageError("the browser crashed")
+        with contextlib.suppress(_BrowserDied):
+            return await self._attempt(work, log)
+        if log:
+            log.clear()
+        async with self._second_try:  # one at a time, so that the page at fault takes no other down twice
+            return await self._attempt(work, log)
+
+    async def _attempt(self, work: Callable[[Tab], Awaitable[T]], log: list[Exchange] | None) -> T:
+        async with self._restart:
+            if not await _answers(self._session):
+                await self.close()
+                await self.start()
+            browser, session = self._browser, self._session
+        assert browser
+        try:
+            async with self._tab(browser, log) as tab:
+                return await work(tab)
+        except (Error, PageError) as error:
+            if await _answers(session):
+                raise PageError(one_line(str(error))) from None
+            raise _BrowserDied("the browser crashed") from None
 
     @contextlib.asynccontextmanager
     async def _tab(self, browser: Browser, log: list[Exchange] | None) -> AsyncIterator[Tab]:

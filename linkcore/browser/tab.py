@@ -111,7 +111,8 @@ class Tab:
         self._in_flight.discard(request)
         if _CUT_SHORT.search(request.failure or ""):
             self.cut_short.add(request.url)
-            self._parsed |= request == self._navigation  # as far as it ever will be
+        if request == self._navigation:
+            self._parsed = True  # as far as it ever will be
 
     def _loaded(self, page: Page) -> None:
         self._parsed = True

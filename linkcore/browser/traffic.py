@@ -89,15 +89,21 @@ class Traffic:
             if log is not None:
                 self._awaited[event["requestId"]] = log
             entries = [{"name": name, "value": value} for name, value in headers.items()]
-            await self._send("continueRequest", event, headers=entries, interceptResponse=log is not None)
+            watch = log is not None or event["resourceType"] == "Other"  # which may be speculation rules
+            await self._send("continueRequest", event, headers=entries, interceptResponse=watch)
 
     async def _response(self, event: dict[str, Any]) -> None:
         log = self._awaited.pop(event["requestId"], None)
-        if log is not None and "responseErrorReason" not in event:
+        if "responseErrorReason" not in event:
             exchange = _exchange(event)
-            log.append(exchange)
-            with contextlib.suppress(Error):
-                exchange.body = await self._body(event, exchange)
+            if "speculationrules" in exchange.header("content-type").lower():
+                # The browser would prefetch the pages that these list, unseen from here.
+                await self._send("failRequest", event, errorReason="BlockedByClient")
+                return
+            if log is not None:
+                log.append(exchange)
+                with contextlib.suppress(Error):
+                    exchange.body = await self._body(event, exchange)
         await self._send("continueRequest", event)
 
     async def _body(self, event: dict[str, Any], exchange: Exchange) -> bytes | None:

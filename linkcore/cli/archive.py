@@ -6,13 +6,14 @@ from pathlib import Path
 import click
 
 from linkcore.browser.installed import require
-from linkcore.settings import load_settings, read_toml
+from linkcore.cli.options import PATH, config_option
+from linkcore.run.discover import discover, find_project
 
 
 @click.command("archive", short_help="Capture pages to WARC files with a browser.")
-@click.argument("path", metavar="CONFIG | --outbound [DIR]", required=False, type=click.Path(path_type=Path))
+@click.argument("path", metavar="CONFIG | --outbound [DIR]", required=False, type=PATH)
 @click.option("--outbound", is_flag=True, help="Capture the site's live outbound links that have no capture.")
-@click.option("--config", type=click.Path(path_type=Path), help="Settings file, in place of linkguard.toml.")
+@config_option
 @click.option("--quiet", "-q", is_flag=True, help="Show only the pages that failed.")
 def command(path: Path | None, outbound: bool, config: Path | None, quiet: bool) -> None:
     """Captures pages to WARC files with a browser.
@@ -26,12 +27,9 @@ def command(path: Path | None, outbound: bool, config: Path | None, quiet: bool)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a cancelled CI job ends as on Ctrl-C
     if outbound:
-        from linkcore.run.discover import discover
-
         tally = archive_outbound(*discover(path, config, {}), quiet=quiet)
     elif path:
-        toml = config or Path("linkguard.toml")
-        settings = load_settings((str(toml), read_toml(toml) if config or toml.exists() else {}))
+        _, settings = find_project(config, {})
         tally = archive_seeds(path, settings, quiet=quiet)
     else:
         raise click.UsageError("give a CONFIG file, or --outbound")

@@ -20,6 +20,7 @@ from linkcore.browser.policy import Policy
 from linkcore.browser.threads import LoopThread
 from linkcore.errors import LinkguardError
 from linkcore.model import Project
+from linkcore.run.check import live_outbound
 from linkcore.settings import Settings
 
 Store = Callable[[WarcFiles, Captured], Path | None]
@@ -39,8 +40,6 @@ def archive_seeds(path: Path, settings: Settings, *, quiet: bool) -> Tally:
 
 
 def archive_outbound(project: Project, settings: Settings, *, quiet: bool) -> Tally:
-    from linkcore.run.check import live_outbound
-
     find_browser(settings.browser.executable)  # before the check, which may take minutes
     folder = project.root / os.path.expanduser(settings.archive.folder)
     known = captures(folder)

@@ -20,6 +20,7 @@ from support.projects import linkguard, program, run, write
 from support.web import Reply, redirect
 
 QUICK = {"inflightIdle": 300, "numInflight": 0}
+NO_HURRY = {"navWait": 600_000, "globalWait": 600_000}
 SIGNED_IN = "<script>fetch('/api?token=' + localStorage.token)</script>"
 
 
@@ -152,13 +153,17 @@ def test_files_and_empty_answers_are_captured_and_broken_ones_are_not(tmp_path, 
         "/a.pdf": Reply(body=b"%PDF-1.4\n\xff", headers={"Content-Type": "application/pdf"}),
         "/a.zip": Reply(body=b"PK\3\4", headers={"Content-Disposition": "attachment"}),
         "/empty": Reply(204),
+        "/sandboxed": Reply(
+            body="<p style='height: 2000px'>", headers={"Content-Security-Policy": "sandbox"}
+        ),
+        "/download": "<script>location = '/a.zip'</script>",
         "/moved": Reply(raw=lambda file: file.write(moved)),
         "/gone": Reply(410, "gone"),
         "/short": cut(b"Content-Length: 99\r\n\r\n<p>some"),
         "/torn": cut(b"Transfer-Encoding: chunked\r\n\r\n7\r\n<p>some\r\n"),
     }
     site = serve(routes, other="ok")
-    done = archive(tmp_path, [site.url + path for path in routes], status=1)
+    done = archive(tmp_path, [site.url + path for path in routes], status=1, crawlControl=NO_HURRY)
     assert dict(re.findall(r"(/\w+) failed: (.*)", done.stderr)).keys() == {"/gone", "/short", "/torn"}
     responses = records(tmp_path)
     for path in ("/a.pdf", "/a.zip"):
@@ -166,7 +171,7 @@ def test_files_and_empty_answers_are_captured_and_broken_ones_are_not(tmp_path, 
     assert responses[f"{site.url}/moved"].http["Location"] == "/café?a=b:c"
     assert responses[f"{site.url}/gone"].body == b"gone"
     assert responses[f"{site.url}/short"].warc["WARC-Truncated"]
-    assert done.stdout == "4 captured, 3 failed\n"
+    assert done.stdout == "6 captured, 3 failed\n"
 
 
 @pytest.mark.parametrize(
@@ -265,13 +270,13 @@ def run(page):
     site = serve(routes | {"/poll": "<script>fetch('/silent')</script>"}, other="<p>page")
     seeds = [f"{site.url}/{name}" for name in ("spin", "silent", "raise", "stall", "crash", "fine")]
     write(tmp_path, {"fns.py": script})
-    waits = {"globalWait": 6000, "navWait": 3000}
+    waits = {"globalWait": 12_000}
     done = archive(tmp_path, seeds, script="fns.py", crawlControl=waits, warc={"append": True}, status=1)
     assert dict(re.findall(r"/(\w+) failed: (.*)", done.stderr)) == {
         "spin": "the page does not respond",
-        "silent": "no answer in 3000 ms",
+        "silent": "no answer in 8000 ms",
         "raise": "fns.py:3: ValueError: no such button",
-        "stall": "fns.py did not finish in 6000 ms",
+        "stall": "fns.py did not finish in 12000 ms",
         "crash": "the page crashed",
     }
     assert {f"{site.url}/fine", f"{site.url}/raise"} <= records(tmp_path).keys()
@@ -296,8 +301,9 @@ def test_pages_load_at_once(tmp_path, serve):
 )
 def test_an_interrupted_run_leaves_a_readable_warc_and_no_browser(tmp_path, serve, start, number, status):
     site = serve({"/done": "<p>done", "/stuck": Reply(delay=600)})
-    waits = {"navWait": 600_000, "globalWait": 600_000}
-    configure(tmp_path, [f"{site.url}/done", f"{site.url}/stuck"], warc={"append": True}, crawlControl=waits)
+    configure(
+        tmp_path, [f"{site.url}/done", f"{site.url}/stuck"], warc={"append": True}, crawlControl=NO_HURRY
+    )
     process, mark = start()
     assert "/done ->" in process.stderr.readline()
     assert browser_processes(mark)

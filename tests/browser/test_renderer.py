@@ -152,6 +152,15 @@ def test_ignored_urls_are_never_requested(renderer, site):
     assert not [path for path in site.paths() if "logout" in path]
 
 
+def test_speculation_rules_prefetch_nothing(renderer, site):
+    rules = '{"prefetch": [{"urls": ["/logout/a"]}], "prerender": [{"urls": ["/logout/b"]}]}'
+    page = f"<script type=speculationrules>{rules}</script>"
+    site.routes["/"] = Reply(body=page, headers={"Speculation-Rules": '"/rules"'})
+    site.routes["/rules"] = Reply(body=rules, headers={"Content-Type": "application/speculationrules+json"})
+    assert renderer.render(site.url).status == 200
+    assert not [path for path in site.paths() if "logout" in path]
+
+
 def test_allow_private_lets_all_through_and_cookies_stay_on_their_origin(serve):
     other = serve(other="ok")
     routes, expected = loads_in_every_way(other.url)

@@ -1,0 +1,64 @@
+from datetime import UTC, datetime
+
+from linkcore.archive.index import captures
+
+from support.projects import linkguard, report, write
+from support.web import Reply, redirect
+
+SETTINGS = "[external_links]\ncache_ttl_days = 0\n"
+
+
+def project(folder, links, settings=""):
+    page = "".join(f'<a href="{link}">link</a>' for link in links)
+    return write(folder, {"site/index.html": page, "linkguard.toml": SETTINGS + settings})
+
+
+def for_browsers(reply):
+    return lambda request: reply if "HeadlessChrome/" in request.headers["User-Agent"] else "<p>fine"
+
+
+def test_captures_each_live_link_once_and_names_the_warc_when_it_dies(tmp_path, serve):
+    web = serve(
+        {
+            "/": "<p>home",
+            "/paper": "<p id=end>paper",
+            "/moved": redirect(301, "/"),
+            "/walled": for_browsers(Reply(body="<script id=anubis_challenge></script>")),
+            "/flaky": for_browsers(Reply(503, "later")),
+        }
+    )
+    links = [web.url + path for path in ("/paper#end", "/moved", "/walled", "/flaky", "/dead")]
+    folder = project(tmp_path, links, "allow_private = true") / "linkguard-archive"
+
+    first = linkguard("archive", "--outbound", "site", cwd=tmp_path)
+    assert (first.returncode, first.stdout) == (1, "2 captured, 2 failed\n")
+    assert "behind a bot wall (Anubis)" in first.stderr
+    kept = captures(folder)
+    assert kept.keys() == {f"{web.url}/paper", f"{web.url}/moved"}
+    assert {path.name for path in folder.glob("*.warc.gz")} == {capture.warc for capture in kept.values()}
+
+    web.routes["/walled"] = web.routes["/flaky"] = "<p>mended"
+    assert linkguard("archive", "--outbound", "site", cwd=tmp_path).stdout == "2 captured, 0 failed\n"
+    last = linkguard("archive", "--outbound", "site", cwd=tmp_path)
+    assert (last.returncode, last.stdout) == (0, "0 captured, 0 failed\n")
+
+    del web.routes["/paper"]
+    (finding,) = [f for f in report("check", "site", cwd=tmp_path)["findings"] if "/paper" in f["url"]]
+    assert finding["capture"]["warc"].endswith(kept[f"{web.url}/paper"].warc)
+    assert (datetime.now(UTC).date() - datetime.fromisoformat(finding["capture"]["date"]).date()).days <= 1
+
+
+def test_a_linked_page_reaches_no_private_address(tmp_path, serve):
+    private = serve()
+    upstream = serve({"http://far.org/": f"<img src={private.url}/secret>"})
+    project(tmp_path, ["http://far.org/", private.url])
+    env = {"http_proxy": upstream.url, "no_proxy": "127.0.0.1"}
+    done = linkguard("archive", "--outbound", "site", cwd=tmp_path, env=env)
+    assert (done.stdout, private.log) == ("1 captured, 0 failed\n", [])
+
+
+def test_offline_is_an_error(tmp_path):
+    project(tmp_path, ["https://far.org/"])
+    done = linkguard("archive", "--outbound", "site", cwd=tmp_path, env={"LINKGUARD_OFFLINE": "1"})
+    assert done.returncode == 2
+    assert "offline" in done.stderr
