@@ -8,7 +8,7 @@ from linkcore.sources.scan.spots import Spot
 # Markup in one format or another, and never needed in a URL. Formats nest, so all get the whole set.
 _NEVER = set('"<>\\`{}|^[] ')
 _IPV6_HOST = re.compile(r"https?://\[[0-9a-fA-F:.]+\]")
-_ENTITY_START = re.compile(r"&(?=#?\w+;)")
+_ENTITY_START = re.compile(r"&(?=#|\w+;)")
 # What the text around a link would claim for itself.
 _CLAIMED = {
     "markdown": r"\$(?=.*\$)",  # inline mathematics

@@ -24,7 +24,7 @@ class Sources:
 
     def __init__(self, project: Project, settings: Settings) -> None:
         self._files = Files(project)
-        self._layout = Layout(project, settings)
+        self._layout = Layout(self._files, settings)
 
     def locate(self, problems: list[Problem]) -> list[Finding]:
         """One finding for each place to edit, sorted by file and line."""
@@ -79,7 +79,7 @@ class Sources:
         """Excuses the outbound findings whose links were there at the merge base with `ref`."""
         from linkcore.sources.since import excuse_old_links
 
-        return excuse_old_links(ref, findings, self._git, self._files, self._locator)
+        return excuse_old_links(ref, findings, self._git, self._locator)
 
     def plan(self, findings: list[Finding]) -> "Plan":
         """The edits for findings that `locate` gave; their `file`, `line` and `typed` must be unchanged."""
@@ -97,7 +97,7 @@ class Sources:
     def _locator(self) -> "Locator":
         from linkcore.sources.locate import Locator
 
-        return Locator(self._files, self._layout)
+        return Locator(self._layout)
 
 
 def _is_checkable(link: str) -> bool:

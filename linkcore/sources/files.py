@@ -33,7 +33,7 @@ def read_bytes(path: str) -> tuple[bytes, os.stat_result]:
 
 
 def is_under(path: str, folder: str | os.PathLike[str] | None) -> bool:
-    return folder is not None and (path + os.sep).startswith(os.path.join(folder, ""))
+    return folder is not None and (path + os.sep).startswith(os.path.join(os.path.normpath(folder), ""))
 
 
 def relative(path: str, folder: str | os.PathLike[str]) -> str:

@@ -8,10 +8,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from linkcore import urls
-from linkcore.sources.files import Files, Source, is_under
-from linkcore.sources.layout import DOCUMENTS, Layout
+from linkcore.sources.files import Source, is_under
+from linkcore.sources.layout import Layout
 from linkcore.sources.readings import Context, Match, is_absolute, readings
-from linkcore.sources.scan import format_of
+from linkcore.sources.scan import DOCUMENTS, format_of
 from linkcore.sources.scan.spots import Spot
 
 Index = dict[str, list[Match]]
@@ -26,8 +26,8 @@ class Part(NamedTuple):
 
 
 class Indexes:
-    def __init__(self, files: Files, layout: Layout) -> None:
-        self.files = files
+    def __init__(self, layout: Layout) -> None:
+        self.files = layout.files
         self.layout = layout
         self._parts: dict[str, list[Part]] = {}
         self._absolute: dict[Source, Index] = {}
@@ -97,7 +97,7 @@ class Indexes:
     @cached_property
     def _shared_sources(self) -> list[Source]:
         layout = self.layout
-        named = set(map(str, layout.project.shared_sources))
+        named = set(map(os.path.normpath, layout.project.shared_sources))
         paths = [p for p in layout.shared if p in named or format_of(p) in ("html", "template", "yaml")]
         if not layout.project.page_sources:
             paths += filter(self._feeds_many_pages, layout.content)

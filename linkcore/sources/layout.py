@@ -2,17 +2,15 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
 from linkcore import urls
-from linkcore.model import Project
 from linkcore.settings import Settings
-from linkcore.sources.files import is_under, relative
-from linkcore.sources.scan import format_of
+from linkcore.sources.files import Files, is_under, relative
+from linkcore.sources.routes import Routes
+from linkcore.sources.scan import DOCUMENTS, format_of
 
-DOCUMENTS = ("markdown", "rst", "html")
 _INSTALLED = {"node_modules", "site-packages", "__pycache__", ".git"}
 _GLOB_PARTS = {
     "**/": "(?:.*/)?",
@@ -50,29 +48,43 @@ def is_installed(name: str) -> bool:
     return not _INSTALLED.isdisjoint(name.split("/"))
 
 
-def route(path: str) -> str:
-    """What a source and its page have in common: `A/index.md`, `a.html` and `a/` all give `a`."""
-    stem = os.path.splitext(path)[0] if format_of(path) in DOCUMENTS else path
-    return re.sub(r"(?:^|/)(?:_?index|readme)$", "", stem.lower()).strip("/").replace(" ", "-")
-
-
 def _is_document(path: str) -> bool:
     return format_of(path) in DOCUMENTS and not path.endswith(".svg")
 
 
+def _matches(folder: str, glob: str) -> list[str]:
+    """Unlike the standard library's globs, this stays out of installed packages and symlink cycles."""
+    if os.path.isfile(path := os.path.join(folder, glob)):
+        return [path]
+    expression = re.sub(r"\*\*/?|\[!|.", lambda part: _GLOB_PARTS.get(part[0], re.escape(part[0])), glob)
+    try:
+        fits = re.compile(expression, re.S).fullmatch
+    except re.error:
+        return []
+    paths = walk(folder) if "**" in glob else walk(folder, glob.count("/"))
+    return [path for path in paths if fits(relative(path, folder)) and (format_of(path) or glob[-1] != "*")]
+
+
 class Layout:
-    def __init__(self, project: Project, settings: Settings) -> None:
-        self.project = project
+    def __init__(self, files: Files, settings: Settings) -> None:
+        self.files = files
+        self.project = files.project
         self.settings = settings
         self.site_url = settings.site_url or urls.NO_SITE
 
     @cached_property
     def content(self) -> list[str]:
         """What `content` names; else the text sources in the generator's folder."""
-        if self.settings.content:
-            paths = (path for pattern in self.settings.content for path in self._matches(pattern))
-            return list(dict.fromkeys(paths))
-        return [path for path in self.content_tree if _is_document(path) or format_of(path) == "css"]
+        if not self.settings.content:
+            # Where that folder is the whole project, its HTML is a theme or an old build.
+            is_whole = is_under(str(self.project.root), self.content_dir)
+            forms = ("markdown", "rst") if is_whole and self.project.generator else (*DOCUMENTS, "css")
+            return [path for path in self.content_tree if format_of(path) in forms and path[-4:] != ".svg"]
+        site_dir, globs = self.project.site_dir, map(self._split_glob, self.settings.content)
+        found = {path: folder for folder, rest in globs for path in _matches(folder, rest)}
+        # A wide glob takes in the built site only where that is all there is: a site written by hand.
+        meant = [p for p, folder in found.items() if is_under(folder, site_dir) or not is_under(p, site_dir)]
+        return meant or list(found)
 
     @cached_property
     def content_tree(self) -> list[str]:
@@ -84,7 +96,7 @@ class Layout:
     @cached_property
     def content_dir(self) -> str:
         if self.project.content_dir or not self.settings.content:
-            return str(self.project.content_dir or self.project.root)
+            return os.path.normpath(self.project.content_dir or self.project.root)
         return self._split_glob(self.settings.content[0])[0]
 
     def is_content(self, real_path: str) -> bool:
@@ -107,6 +119,7 @@ class Layout:
 
     def _split_glob(self, pattern: str) -> tuple[str, str]:
         """The folder that a glob starts in, and the rest of it."""
+        pattern = pattern.replace(os.sep, "/")
         whole = os.path.normpath(os.path.join(self.project.root, pattern))
         if os.path.isdir(whole):
             return whole, "**"
@@ -114,23 +127,9 @@ class Layout:
         folder = os.path.normpath(os.path.join(self.project.root, fixed[0] + fixed[1]))
         return folder, pattern[len(fixed[0] + fixed[1]) :]
 
-    def _matches(self, pattern: str) -> list[str]:
-        folder, rest = self._split_glob(pattern.replace(os.sep, "/"))
-        if os.path.isfile(path := os.path.join(folder, rest)):
-            return [path]
-        expression = re.sub(r"\*\*/?|\[!|.", lambda part: _GLOB_PARTS.get(part[0], re.escape(part[0])), rest)
-        try:
-            fits = re.compile(expression, re.S).fullmatch
-        except re.error:
-            return []
-        paths = walk(folder) if "**" in rest else walk(folder, rest.count("/"))
-        found = [p for p in paths if fits(relative(p, folder)) and (format_of(p) or not rest.endswith("*"))]
-        # A wide glob takes in the built site only where that is all there is: a site written by hand.
-        return [path for path in found if not is_under(path, self.project.site_dir)] or found
-
     @cached_property
     def shared(self) -> list[str]:
-        paths = map(str, self.project.shared_sources)
+        paths = map(os.path.normpath, self.project.shared_sources)
         return [file for path in paths for file in (walk(path) if os.path.isdir(path) else [path])]
 
     def page_url(self, page: str) -> str:
@@ -146,11 +145,8 @@ class Layout:
             return None
         root, path = urls.path(self.site_url), urls.path(url)
         is_crawl = self.project.site_dir is None and not self.settings.site_url
-        if not path.startswith(root) or not (
-            is_crawl or urls.authority(url) == urls.authority(self.site_url)
-        ):
-            return None
-        return urls.decode(path.removeprefix(root))
+        is_own_host = is_crawl or urls.authority(url) == urls.authority(self.site_url)
+        return urls.decode(path.removeprefix(root)) if is_own_host and path.startswith(root) else None
 
     def source_of(self, page: str) -> str | None:
         """The source of a built file or URL: as the generator says, or else as the paths suggest."""
@@ -160,31 +156,18 @@ class Layout:
         known = self.project.page_sources
         for name in (path, f"{path}/index.html".replace("//", "/").lstrip("/"), f"{path}.html"):
             if name in known:
-                return str(known[name])
+                return os.path.normpath(known[name])
         if known and not path.endswith(".css"):  # the generator made it from no one file
             return None
-        return self._infer(path)
-
-    def _infer(self, path: str) -> str | None:
-        parts = route(path).split("/")
-        for skipped in range(len(parts)):
-            if candidates := self._routes.get("/".join(parts[skipped:])):
-                nearest = min(depth for depth, _ in candidates)
-                best = [source for depth, source in candidates if depth == nearest]
-                return best[0] if len(best) == 1 else None
-        return None
+        return self._routes.source_of(path)
 
     @cached_property
-    def _routes(self) -> dict[str, list[tuple[int, str]]]:
-        """Each ending of a source's route: the sources that have it, and how many folders precede it."""
-        routes = defaultdict(list)
-        for path in dict.fromkeys(self.content + [path for path in self.shared if path.endswith(".css")]):
-            start = self.content_dir if is_under(path, self.content_dir) else self.project.root
-            parts = route(relative(path, start)).split("/")
-            for depth in range(len(parts)):
-                routes["/".join(parts[depth:])].append((depth, path))
-        return routes
+    def _routes(self) -> Routes:
+        sheets = [path for path in self.shared if path.endswith(".css")]
+        return Routes(list(dict.fromkeys(self.content + sheets)), self.content_dir, self.files)
 
     @cached_property
     def pages_by_source(self) -> dict[str, str]:
-        return {str(source): page for page, source in reversed(self.project.page_sources.items())}
+        return {
+            os.path.normpath(source): page for page, source in reversed(self.project.page_sources.items())
+        }

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from linkcore import urls
 from linkcore.model import Finding, Fix, Problem
-from linkcore.sources.files import Files
 from linkcore.sources.layout import Layout
 from linkcore.sources.readings import Match, is_absolute
 from linkcore.sources.respell import link_to_url
@@ -25,9 +24,9 @@ def place_of(finding: Finding) -> Place:
 
 
 class Locator:
-    def __init__(self, files: Files, layout: Layout) -> None:
+    def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self.tracer = Tracer(files, layout)
+        self.tracer = Tracer(layout)
         self.places: defaultdict[Place, dict[int, Match]] = defaultdict(dict)  # by offset
 
     def matches(self, finding: Finding) -> list[Match]:

@@ -71,8 +71,8 @@ class Plan:
             )
         elif not _is_writable_link(fix.url):
             self._refusals[place] = "the new link is not an ordinary web address"
-        elif any(match.spot.rigid for match in matches):
-            self._refusals[place] = "the link is in a table or title whose borders would have to be redrawn"
+        elif refusal := max(match.spot.refusal for match in matches):
+            self._refusals[place] = refusal
         else:
             self._places[matches[0].source].append(place)
 

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from linkcore import urls
 from linkcore.sources.files import Source, relative
-from linkcore.sources.layout import Layout, route
+from linkcore.sources.layout import Layout
+from linkcore.sources.routes import route, slug
 from linkcore.sources.scan import format_of
 from linkcore.sources.scan.spots import Spot
 
@@ -39,6 +40,10 @@ class Match(NamedTuple):
     folder: str
     base: str | None  # the URL that the link was read against; None if it was read as a source's path
     weak: bool  # counts only where nothing better explains the built link
+
+    @property
+    def identity(self) -> tuple[Source, int]:
+        return self.source, self.spot.start
 
 
 def is_absolute(link: str) -> bool:
@@ -81,9 +86,9 @@ def readings(spot: Spot, context: Context, layout: Layout) -> Iterator[tuple[str
     by_source = bool(prefix) or (spot.syntax in ("markdown", "value") and generator != "pelican")
     exists = by_source and file is not None and os.path.isfile(file)
     rewritten = exists and (bool(prefix) or (generator == "mkdocs" and not path.startswith("/")))
-    if file and by_source:
-        yield _file_key(file, rest), None, not exists
-    elif prefix:
+    if file and exists:
+        yield _file_key(file, rest), None, False
+    elif prefix and not file:
         yield _tag_key(path), None, True
 
     if context.page_url or link.startswith("/"):
@@ -97,7 +102,7 @@ def readings(spot: Spot, context: Context, layout: Layout) -> Iterator[tuple[str
             yield from _as_url(spelling + rest, root, True)
     if context.page_url and not path.startswith("/") and not prefix and (by_source or generator is None):
         for spelling in built_spellings(path):
-            yield from _as_url(spelling + rest, _folder_url(context), not exists)
+            yield from _as_url(spelling + rest, _folder_url(context), True)
 
 
 def _as_url(link: str, base: str, weak: bool) -> Iterator[tuple[str, str | None, bool]]:
@@ -144,10 +149,10 @@ def _file_key(file: str, rest: str) -> str:
 
 
 def _tag_key(name: str) -> str:
-    return "tag:" + re.sub(r"[\W_]", "", urls.decode(name).lower())
+    return "tag:" + slug(urls.decode(name))
 
 
-def keys_of_built(link: str, page_url: str, layout: Layout) -> list[str]:
+def keys_of_built(link: str, page_url: str, leads_to_page: bool, layout: Layout) -> list[str]:
     """The keys of a link on a built page; the first is its target."""
     url = urls.resolve(link, page_url)
     if url is None:
@@ -157,6 +162,6 @@ def keys_of_built(link: str, page_url: str, layout: Layout) -> list[str]:
     if not is_own or (path := layout.built_path(url)) is None:
         return keys
     keys.append(_tag_key(route(path).rpartition("/")[2]))
-    if file := layout.source_of(url):
+    if leads_to_page and (file := layout.source_of(url)):
         keys.append(_file_key(file, split_link(url)[2]))
     return keys

@@ -10,10 +10,10 @@ from linkcore import urls
 from linkcore.model import Finding, Fix
 from linkcore.sources.files import is_under, relative
 from linkcore.sources.git import Git
-from linkcore.sources.layout import route
 from linkcore.sources.locate import Locator
 from linkcore.sources.readings import Match, built_spellings, split_link
 from linkcore.sources.respell import file_meant, link_to_file, link_to_url
+from linkcore.sources.routes import route
 from linkcore.sources.scan import format_of
 
 

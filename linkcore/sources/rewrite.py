@@ -1,12 +1,13 @@
 """Puts new links into a source's text, and shows the change as a diff."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from linkcore.sources.files import BOM, Source
 from linkcore.sources.scan import scan
-from linkcore.sources.scan.spots import Spot
 
 _CONTEXT = 3  # lines
 
@@ -36,19 +37,16 @@ def sound_edits(source: Source, edits: list[Edit]) -> list[Edit]:
 
 def _misread(source: Source, edits: list[Edit]) -> set[int]:
     """The offsets of the links that a new scan does not find where they should be."""
-    by_start = {edit.start: edit for edit in edits}
-    expected, shift = {}, 0
-    for spot in source.scan.spots:
-        start = spot.start + shift
-        if edit := by_start.pop(spot.start, None):
-            shift += len(edit.text) - (edit.end - edit.start)
-        expected[_shape(spot._replace(start=start, end=spot.end + shift))] = spot.start
-    found = set(map(_shape, scan(splice(source.text, edits), source.form, source.python_markdown).spots))
+    ends = [edit.end for edit in edits]
+    shifts = [0, *accumulate(len(edit.text) - (edit.end - edit.start) for edit in edits)]
+
+    def moved(offset: int) -> int:
+        return offset + shifts[bisect_right(ends, offset)]
+
+    expected = {(moved(spot.start), moved(spot.end), spot.syntax): spot.start for spot in source.scan.spots}
+    spots = scan(splice(source.text, edits), source.form, source.python_markdown).spots
+    found = {(spot.start, spot.end, spot.syntax) for spot in spots}
     return {expected.get(shape, -1) for shape in found ^ expected.keys()}
-
-
-def _shape(spot: Spot) -> tuple[int, int, str]:
-    return spot.start, spot.end, spot.syntax
 
 
 def exact_edits(source: Source, edits: list[Edit]) -> list[Edit]:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from linkcore.errors import LinkguardError
 from linkcore.model import Finding
-from linkcore.sources.files import Files, Source, Unreadable, is_under, read_bytes, relative
+from linkcore.sources.files import Source, Unreadable, is_under, read_bytes, relative
 from linkcore.sources.git import Change, Git, GitError
 from linkcore.sources.layout import is_installed
 from linkcore.sources.locate import Locator
@@ -19,14 +19,12 @@ from linkcore.sources.scan import format_of
 from linkcore.sources.scan.spots import BARE_URL, trim_bare, unescape_entities
 
 
-def excuse_old_links(
-    ref: str, findings: list[Finding], git: Git, files: Files, locator: Locator
-) -> list[Finding]:
+def excuse_old_links(ref: str, findings: list[Finding], git: Git, locator: Locator) -> list[Finding]:
     base = git.merge_base(ref)
     if not any(finding.outbound for finding in findings):
         return findings
     try:
-        additions = _Additions(base, git, files, locator)
+        additions = _Additions(base, git, locator)
         return [
             replace(finding, excused="since")
             if finding.outbound and not finding.excused and not additions.has(finding)
@@ -55,9 +53,10 @@ class _Version:
 
 
 class _Additions:
-    def __init__(self, base: str, git: Git, files: Files, locator: Locator) -> None:
+    def __init__(self, base: str, git: Git, locator: Locator) -> None:
         self.git = git
         self.locator = locator
+        files = locator.layout.files
         self.tracked = set(git.files("--cached", "--recurse-submodules"))
         self.changes = list(filter(self._is_input, git.changes_since(base)))
         existed = [change for change in self.changes if change.status != "A"]

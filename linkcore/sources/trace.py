@@ -1,11 +1,12 @@
 """Traces each use of a bad link to the places that put it on its page."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
+from itertools import islice
 from typing import NamedTuple
 
 from linkcore.model import Problem, Use
 from linkcore.sources.built import BuiltPage, words_around
-from linkcore.sources.files import Files
+from linkcore.sources.files import Source
 from linkcore.sources.indexes import Indexes
 from linkcore.sources.layout import Layout
 from linkcore.sources.readings import Match, is_absolute, keys_of_built
@@ -13,6 +14,8 @@ from linkcore.sources.readings import Match, is_absolute, keys_of_built
 _THEME_AFTER = 5  # pages that have a link from none of the sources; it then belongs to a theme
 _MOST_RIVALS = 100  # sources that are compared with one summary
 _SAME_WORDS = 0.6
+
+Placed = defaultdict[str, dict[tuple[Source, int], Match]]  # by key, then by identity
 
 
 class Trace(NamedTuple):
@@ -30,9 +33,9 @@ class Trace(NamedTuple):
 
 
 class Tracer:
-    def __init__(self, files: Files, layout: Layout) -> None:
+    def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self.indexes = Indexes(files, layout)
+        self.indexes = Indexes(layout)
         self._built: dict[str, BuiltPage] = {}
         self._page_urls: dict[str, str] = {}
 
@@ -46,88 +49,109 @@ class Tracer:
         has_sources = project.page_sources or project.shared_sources or project.content_dir
         if project.site_dir and not (has_sources or self.layout.settings.content):
             return [Trace(problem, use, [], [], []) for problem in problems for use in problem.uses]
-        traces = [
-            Trace(problem, use, self._keys(use), [], []) for problem in problems for use in problem.uses
-        ]
-        in_use: set[tuple[str, int]] = set()
+        traces = [self._start(problem, use) for problem in problems for use in problem.uses]
+        in_use: set[tuple[Source, int]] = set()
         explained_by_page = []
         for trace in traces:
             own = self._in_page(trace)
-            if strong := _best(own, weak=False):
+            if strong := _strong(own):
                 trace.matches.extend(strong)
                 explained_by_page.append(trace)
                 continue
             shared = self.indexes.in_shared(trace.use.page, trace.keys)
-            trace.matches.extend(_best(shared, weak=False) or _best(own) or _best(shared))
-            in_use.update((match.source.path, match.spot.start) for match in shared if match in trace.matches)
+            trace.matches.extend(_strong(shared) or _best(own) or _best(shared))
+            in_use.update(match.identity for match in trace.matches)
         # A page that has a link of its own still has the theme's.
         for trace in explained_by_page if in_use else ():
             shared = _best(self.indexes.in_shared(trace.use.page, trace.keys))
-            trace.matches.extend(match for match in shared if (match.source.path, match.spot.start) in in_use)
-        self._find_repeats(traces)
+            trace.matches.extend(match for match in shared if match.identity in in_use)
+        if not all(trace.matches for trace in traces):
+            self._find_repeats(traces)
         return traces
 
-    def _keys(self, use: Use) -> list[str]:
+    def _start(self, problem: Problem, use: Use) -> Trace:
         if use.page not in self._page_urls:
             self._page_urls[use.page] = self.layout.page_url(use.page)
-        return keys_of_built(use.url, self._page_urls[use.page], self.layout)
+        keys = keys_of_built(
+            use.url, self._page_urls[use.page], problem.verdict.kind == "anchor", self.layout
+        )
+        return Trace(problem, use, keys, [], [])
 
     def _in_page(self, trace: Trace) -> list[Match]:
         page = trace.use.page
-        stands_alone = len(self.indexes.parts(page)) == 1 and self.layout.project.site_dir is not None
-        matches = []
-        for match in self.indexes.in_page(page, trace.keys):
-            if match.spot.syntax == "bare" and not self.built(page).links_bare(
-                match.source.typed(match.spot)
-            ):
-                continue
-            is_unused = match.spot.used_at == -1 and stands_alone
-            matches.append(match._replace(weak=True) if is_unused else match)
-        return matches
+        matches = [match for match in self.indexes.in_page(page, trace.keys) if self._is_link(match, page)]
+        if len(self.indexes.parts(page)) > 1 or self.layout.project.site_dir is None:
+            return matches  # a definition may be used in another file
+        return [match._replace(weak=True) if match.spot.used_at == -1 else match for match in matches]
+
+    def _is_link(self, match: Match, page: str) -> bool:
+        return match.spot.syntax != "bare" or self.built(page).links_bare(match.source.typed(match.spot))
 
     def _find_repeats(self, traces: list[Trace]) -> None:
         """Listings and feeds repeat the start of articles, and some pages have no known source."""
-        pending = [trace for trace in traces if not trace.matches]
-        found: defaultdict[str, dict[tuple[str, int], Match]] = defaultdict(dict)
-        for trace in traces if pending else ():
+        placed: Placed = defaultdict(dict)
+        for trace in traces:
             for key in trace.keys[:2]:
-                found[key].update(((match.source.path, match.spot.start), match) for match in trace.matches)
-        unexplained: Counter[tuple[str, str]] = Counter()
+                placed[key].update((match.identity, match) for match in trace.matches)
+        pending = defaultdict(list)
+        for trace in traces:
+            if not trace.matches:
+                pending[trace.cause].append(trace)
+        for group in pending.values():
+            self._find_repeats_of(group, placed)
+
+    def _find_repeats_of(self, traces: list[Trace], placed: Placed) -> None:
+        """For the pages that have one cause, but not from their own sources."""
+        with_source = [trace for trace in traces if self.indexes.parts(trace.use.page)]
+        others = [trace for trace in traces if not self.indexes.parts(trace.use.page)]
+        is_mapped = bool(self.layout.project.page_sources)
+        may_search = not with_source or (not is_mapped and len(with_source) < _THEME_AFTER)
+        unexplained = 0
         # Pages with a source go first: a link that they have from nowhere is a theme's.
-        for trace in sorted(pending, key=lambda trace: not self.indexes.parts(trace.use.page)):
-            if unexplained[trace.cause] >= _THEME_AFTER:
-                continue
-            has_source = bool(self.indexes.parts(trace.use.page))
-            needs_proof = has_source or trace.cause in unexplained
-            rivals = next((list(found[key].values()) for key in trace.keys[:2] if found[key]), [])
-            if not needs_proof and not (rivals and self.layout.project.page_sources):
-                rivals = _best(self.indexes.in_content(trace.keys)) or rivals
-            trace.repeats.extend(self._quoted(trace, rivals, needs_proof))
-            if has_source and not trace.repeats:
-                unexplained[trace.cause] += 1
+        for number, trace in enumerate(with_source + others):
+            known = next((placed[key] for key in trace.keys[:2] if placed[key]), {})
+            rivals = list(islice(known.values(), _MOST_RIVALS))
+            if may_search and not (rivals and is_mapped):
+                found = _best(self.indexes.in_content(trace.keys))
+                rivals = [match for match in found if self._is_link(match, trace.use.page)] or rivals
+            if len(rivals) > _MOST_RIVALS:
+                may_search = False
+                placed[trace.keys[0]] = {match.identity: match for match in rivals}
+                if is_absolute(trace.use.url) and not with_source:
+                    trace.repeats.extend(rivals)
+                    continue
+            has_source = number < len(with_source)
+            trace.repeats.extend(self._quoted(trace, rivals[:_MOST_RIVALS], has_source or unexplained > 0))
+            unexplained += has_source and not trace.repeats
+            if unexplained == _THEME_AFTER:
+                return
 
     def _quoted(self, trace: Trace, rivals: list[Match], needs_proof: bool) -> list[Match]:
         """The rivals whose words the page repeats around the link."""
-        if not rivals or (len(rivals) == 1 and not needs_proof and not trace.use.url.startswith("#")):
+        needs_proof |= trace.use.url.startswith("#")
+        if not rivals or (len(rivals) == 1 and not needs_proof):
             return rivals
         page = self.built(trace.use.page)
         spots = page.spots(trace.use.url)[:_MOST_RIVALS]
         shown = [words_around(page.file.text, spot.start, spot.end, 400) for spot in spots]
-        quoted = [match for match in rivals[:_MOST_RIVALS] if _is_quoted(match, shown)]
+        quoted = [match for match in rivals if _is_quoted(match, shown)]
         if quoted or needs_proof:
             return quoted
         # With nothing to choose by, an absolute link is still wrong wherever it is typed.
-        if is_absolute(trace.use.url) and not self.layout.project.page_sources:
-            return rivals
-        return [] if trace.use.url.startswith("#") else rivals[:1]
+        return rivals if is_absolute(trace.use.url) and not self.layout.project.page_sources else rivals[:1]
 
 
-def _best(matches: list[Match], weak: bool = True) -> list[Match]:
-    """One match for each spot: the strong ones, or failing that and if allowed, the weak ones."""
-    chosen = [match for match in matches if not match.weak] or (matches if weak else [])
-    if len(chosen) < 2:
-        return chosen
-    return list({(match.source, match.spot.start): match for match in reversed(chosen)}.values())
+def _strong(matches: list[Match]) -> list[Match]:
+    return _distinct([match for match in matches if not match.weak])
+
+
+def _best(matches: list[Match]) -> list[Match]:
+    return _strong(matches) or _distinct(matches)
+
+
+def _distinct(matches: list[Match]) -> list[Match]:
+    """The first reading of each link."""
+    return list({match.identity: match for match in reversed(matches)}.values())
 
 
 def _is_quoted(match: Match, shown: list[set[str]]) -> bool:

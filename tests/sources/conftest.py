@@ -50,6 +50,7 @@ class Site:
 
     def __init__(self, root):
         self.root = root
+        self.is_plugin = True  # the command has no map from built files to sources
 
     def build(self, generator, files, **settings):
         write(self.root, files)
@@ -62,7 +63,7 @@ class Site:
             site_dir=self.root / "site",
             generator=generator,
             content_dir=self.root / content,
-            page_sources={page: Path(source) for page, source in found.items()},
+            page_sources={page: Path(source) for page, source in found.items() if self.is_plugin},
             shared_sources=[self.root / config, self.root / "theme"],
         )
 

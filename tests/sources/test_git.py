@@ -18,7 +18,9 @@ def renamed(site, ending):
     return [(f.typed, f.fix.url) if f.fix and f.fix.kind == "renamed" else f.typed for f in findings]
 
 
-def test_follows_a_chain_of_renames_into_the_index(site):
+@pytest.mark.parametrize("is_plugin", [True, False])
+def test_follows_a_chain_of_renames_into_the_index(site, is_plugin):
+    site.is_plugin = is_plugin
     links = '[x](a.md#x)\n[x](a/#x)\n![x](i.png#x)\n<img src="i.png#x">\n[x](never.md#x)'
     site.commit(
         {"docs/a.md": TEXT, "docs/i.png": "image", "docs/index.md": links, "mkdocs.yml": "site_name: S"}

@@ -15,6 +15,11 @@ SITE_URL = "https://docs.example/sub/"
 PELICAN = "PATH = 'content'\nTIMEZONE = 'UTC'\nRELATIVE_URLS = True\nSTATIC_PATHS = ['img']\n"
 
 
+@pytest.fixture(params=["plugin", "command"])
+def either(request, site):
+    site.is_plugin = request.param == "plugin"
+
+
 def mkdocs(site, files, config=""):
     return site.build(
         "mkdocs", {"mkdocs.yml": MKDOCS + config, "docs/index.md": "", **files}, site_url=SITE_URL
@@ -29,6 +34,7 @@ def fixes(findings):
     return [(f.typed, f.fix and f.fix.url, f.fix and f.fix.guess) for f in findings]
 
 
+@pytest.mark.usefixtures("either")
 def test_one_finding_for_each_place_to_edit(site):
     text = f"[a]({U}) [b]({U})\n[c][r] [d][r] [r]\n`{U}` {U} [e]({U}/more)\n\n[r]: {U}\n[unused]: {U}\n"
     mkdocs(site, {"docs/a.md": text, "docs/b.md": f"<{U}>"})
@@ -42,6 +48,7 @@ def test_a_bare_url_counts_where_it_became_a_link(site):
 
 
 @pytest.mark.parametrize("directory_urls", [True, False])
+@pytest.mark.usefixtures("either")
 def test_matches_links_that_mkdocs_rewrote(site, directory_urls):
     files = {
         "docs/a.md": "",
@@ -56,11 +63,13 @@ def test_matches_links_that_mkdocs_rewrote(site, directory_urls):
     ]
 
 
+@pytest.mark.usefixtures("either")
 def test_tells_raw_html_from_the_markdown_link_that_works(site):
     mkdocs(site, {"docs/a.md": '![x](i.png)\n\n<img src="i.png">\n', "docs/i.png": ""})
     assert site.places("a/i.png") == [("docs/a.md", 3, "i.png")]
 
 
+@pytest.mark.usefixtures("either")
 def test_diagnoses_links_to_source_files(site):
     text = "[x](Guide.md#x)\n[x](guidde.md#x)\n[x](deep.md#x)\n[x](zzz.md#x)\n![x](./IMG/a.png#x)"
     files = {"docs/a.md": text, "docs/guide.md": "", "docs/sub/deep.md": "", "docs/img/a.png": ""}
@@ -76,6 +85,7 @@ def test_diagnoses_links_to_source_files(site):
     assert findings[3].reason == "there is no source file docs/zzz.md"
 
 
+@pytest.mark.usefixtures("either")
 def test_follows_includes(site):
     files = {
         "docs/a.md": '--8<-- "parts/one.txt"\n',
@@ -90,6 +100,7 @@ def test_follows_includes(site):
     ]
 
 
+@pytest.mark.usefixtures("either")
 def test_a_link_of_the_config_or_theme_is_one_finding(site):
     theme = """{% extends "base.html" %}{% block footer %}
 <a href="{{ base_url }}/One/">1</a>
@@ -109,6 +120,7 @@ def test_a_link_of_the_config_or_theme_is_one_finding(site):
     ]
 
 
+@pytest.mark.usefixtures("either")
 def test_a_packaged_theme_is_not_blamed_on_a_page_with_the_same_link(site):
     mkdocs(site, {"docs/a.md": "Our generator is [this one](https://www.mkdocs.org/).", "docs/b.md": ""})
     own, theme = site.locate("www.mkdocs.org/")
@@ -117,6 +129,7 @@ def test_a_packaged_theme_is_not_blamed_on_a_page_with_the_same_link(site):
     assert theme.url in (site.root / theme.file).read_text().split("\n")[theme.line - 1]
 
 
+@pytest.mark.usefixtures("either")
 def test_an_excerpt_of_a_material_blog_belongs_to_its_post(site):
     post = f"---\ndate: 2020-01-02\n---\n# Post\n\nRead [the manual][m] and [a](../../a.md#x).\n\n[m]: {U}\n"
     files = {"docs/blog/index.md": "# Blog", "docs/blog/posts/p.md": post, "docs/a.md": ""}
@@ -126,12 +139,13 @@ def test_an_excerpt_of_a_material_blog_belongs_to_its_post(site):
         assert (finding.file, finding.line, len(finding.pages)) == ("docs/blog/posts/p.md", line, 3)
 
 
+@pytest.mark.usefixtures("either")
 def test_pelican(site):
     body = f"Read [about apples]({U}).\n[x]({{filename}}b.rst#x)\n![x]({{static}}/img/A.png)\n![x](near.png)"
     files = {
         "pelicanconf.py": PELICAN + "MENUITEMS = [\n('Gone', '/gone.html')]\n",
         "content/a.md": article("A", body + "\n[x]({tag}No Such)"),
-        "content/b.rst": f"B\n=\n\n:date: 2020-01-02\n:tags: two\n\n"
+        "content/b.rst": "Bé b\n====\n\n:date: 2020-01-02\n:tags: two\n\n"
         f"On pears, `see this <{U}>`_.\n`x <|filename|/A.md>`_",
         "content/img/a.png": "",
     }
@@ -139,13 +153,25 @@ def test_pelican(site):
     apples, pears = site.locate("/old")
     assert (apples.file, apples.line, pears.file, pears.line) == ("content/a.md", 5, "content/b.rst", 7)
     assert {"a.html", "tag/one.html"} <= set(apples.pages) - set(pears.pages)
-    assert {"b.html", "tag/two.html"} <= set(pears.pages) - set(apples.pages)
+    assert {"be-b.html", "tag/two.html"} <= set(pears.pages) - set(apples.pages)
     assert site.places("#x", "anchor") == [("content/a.md", 6, "{filename}b.rst#x")]
     assert fixes(site.locate("A.png", "invalid")) == [("{static}/img/A.png", "{static}/img/a.png", False)]
     assert fixes(site.locate("A.md", "invalid")) == [("|filename|/A.md", "|filename|/a.md", False)]
     assert site.places("near.png") == [("content/a.md", 8, "near.png")]
     assert site.places("no-such.html") == [("content/a.md", 9, "{tag}No Such")]
     assert site.places("gone.html") == [("pelicanconf.py", 6, "/gone.html")]
+
+
+@pytest.mark.usefixtures("either")
+@pytest.mark.parametrize(("typed", "ending"), [("b/", "a/b/"), ("../b.html", "b.html"), ("../B/", "B/")])
+def test_a_working_link_is_not_blamed_for_one_like_it(site, typed, ending):
+    mkdocs(site, {"docs/a.md": f"[x](b.md)\n[x]({typed})", "docs/b.md": ""})
+    assert site.places(ending) == [("docs/a.md", 2, typed)]
+
+
+def test_a_wide_glob_leaves_out_the_built_site(site):
+    site.built({"a.md": "", "site/b.html": f"<a href={U}>"}, content=("*.md", "**/*.html"))
+    assert "in no source" in site.plan(U, U + "er").findings[0].manual
 
 
 def test_infers_sources_from_paths(site):

@@ -74,7 +74,7 @@ def test_a_wrapped_link_is_joined(site):
         ("a.md", "[x](@)", "a) [y](b 'c'", "a%29%20%5By%5D%28b%20%27c%27"),
         ("a.md", "See @.", "a.", "a%2E"),
         ("a.html", '<a href="@">', "it's?a&b\"><i>{{7}}", "it's?a&amp;b%22%3E%3Ci%3E%7B%7B7%7D%7D"),
-        ("a.html", "{{ '@' | url }}", "'~x~'", "%27~x~%27"),
+        ("a.html", "<a href=\"{{ '@' | url }}\">", "'~x~'", "%27~x~%27"),
         ("a.py", "A = '@'", "'+x+'\\\n", "%27+x+%27%5C%0A"),
         ("a.yml", "a: [@]", "a,b:", "a%2Cb%3A"),
         ("a.rst", "`x <@>`_", "a`_", "a%60%5F"),
@@ -158,6 +158,7 @@ def test_writes_the_built_site_only_where_it_is_the_content(site, content, reaso
     ("name", "text", "change", "reason"),
     [
         ("a.md", LINK, {"fix": Fix("snapshot", NEW, guess=True)}, "a guess"),
+        ("a.py", f"A = '<a href={OLD}>%s</a>' % b", {}, "formatted with %"),
         ("a.md", LINK, {"manual": "not confirmed"}, "not confirmed"),
         ("a.md", LINK, {"fix": Fix("redirect", "javascript:x")}, "not an ordinary web address"),
         ("a.md", OLD, {"fix": Fix("redirect", NEW + "?")}, "without changing the markup"),
@@ -165,7 +166,7 @@ def test_writes_the_built_site_only_where_it_is_the_content(site, content, reaso
     ],
 )
 def test_fixes_that_are_left_to_the_author(site, name, text, change, reason):
-    findings = site.unbuilt({name: text}).locate(OLD, "permanent", NEW)
+    findings = site.unbuilt({name: text}, content=("*",)).locate(OLD, "permanent", NEW)
     assert reason in manual(site.sources.plan([replace(finding, **change) for finding in findings]))
     assert (site.root / name).read_text() == text
 

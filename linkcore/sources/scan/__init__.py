@@ -8,6 +8,7 @@ import os
 
 from linkcore.sources.scan.spots import Scan
 
+DOCUMENTS = ("markdown", "rst", "html")
 FORMATS = {
     suffix: name
     for name, suffixes in {

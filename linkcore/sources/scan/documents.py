@@ -5,7 +5,9 @@ import re
 from linkcore.sources.scan import css, html, markdown, values
 from linkcore.sources.scan.spots import Scan, Spot, blank
 
-_FRONT_MATTER = re.compile(r"\s*+(---|\+\+\+)[ \t]*\n(?!\n\n)(.*?)^(?:\1|\.\.\.)[ \t]*$", re.S | re.M)
+_FRONT_MATTER = re.compile(
+    r"\s*+(---|\+\+\+)[ \t]*\n(?=\s*+(?:[#\[]|[^\n:=]*+[:=]))(.*?)^(?:\1|\.\.\.)[ \t]*$", re.S | re.M
+)
 _HEADER = re.compile(r"\s*+(?>(?: {0,3}[\w-]+[ \t]*:(?!//).*\n?(?:(?: {4}|\t).*\n?)*)+)")
 
 

@@ -58,7 +58,9 @@ def scan_inline(prose: str, text: str) -> list[Spot]:
             close = closers.after(f"</{name}", position) if name in _NO_PROSE else None
             quiet_until = max(quiet_until, close or 0)
             end = (
-                html.read_element(prose, token["tag"], start, position, spots) if closers.allows(name) else 0
+                html.read_element(prose, token["tag"], start, position, spots)
+                if closers.allows(name, position)
+                else 0
             )
             position = max(position, end)
         elif start < quiet_until:
@@ -105,9 +107,9 @@ class _Closers:
             known = self.next[mark] = found.end() if found else None
         return known
 
-    def allows(self, tag: str) -> bool:
+    def allows(self, tag: str, position: int) -> bool:
         """Prose that only mentions `<title>` or `<script>` does not hide the rest of the page."""
-        return tag not in html.OPAQUE or self.after(f"</{tag}", 0) is not None
+        return tag not in html.OPAQUE or self.after(f"</{tag}", position) is not None
 
 
 def _starts_line(prose: str, position: int) -> bool:

@@ -22,6 +22,7 @@ _INLINE = re.compile(
       | (?<![\w/])(?P<bare>{BARE_URL})""",
     re.X,
 )
+_RIGID = "the link is in a table or title whose borders would have to be redrawn"
 _SAMPLES = {"code", "code-block", "sourcecode", "literalinclude", "math", "graphviz", "mermaid", "ipython"}
 _SAMPLES |= {"doctest", "testcode", "testoutput", "testsetup", "testcleanup", "productionlist", "prompt"}
 
@@ -39,7 +40,7 @@ def scan(text: str) -> Scan:
     line = position = 0
     for spot in _inline(prose):
         line, position = line + text.count("\n", position, spot.start), spot.start
-        document.spots.append(spot._replace(rigid=line in rigid))
+        document.spots.append(spot._replace(refusal=_RIGID if line in rigid else ""))
     return Scan(document.spots, document.includes)
 
 

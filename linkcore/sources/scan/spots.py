@@ -26,7 +26,7 @@ class Spot(NamedTuple):
     syntax: Syntax
     unsafe: str = ""  # characters that would end the link here, beyond those that do anywhere
     used_at: int | None = None  # for a definition: where it is first used, or -1
-    rigid: bool = False  # a link of another length would break the layout
+    refusal: str = ""  # why no other link can be written here
 
 
 class Include(NamedTuple):
@@ -74,7 +74,7 @@ def unescape_entities(text: str) -> str:
     from html.entities import html5
 
     return re.sub(
-        r"&(?:#\d{1,8};|#[xX][0-9a-fA-F]{1,8};|(\w+;))",
+        r"&(?:#\d{1,8};?|#[xX][0-9a-fA-F]{1,8};?|(\w+;))",
         lambda entity: html5.get(entity[1], entity[0]) if entity[1] else unescape(entity[0]),
         text,
     )

@@ -11,6 +11,7 @@ from linkcore.sources.scan.spots import Spot, embedded, stripped
 _STRING = r"""(?sx) \#[^\n]*
   | (?P<quote>\"{3}|'{3}|["'])(?P<body>(?>(?:\\.|(?!(?P=quote))[^\\])*))(?P=quote)?"""
 _CONTINUED = r"""\s*+(?:[rRfFuU]?["']|[+%=]|\.format\b)"""
+_FORMATTED = "the link is in a Python string that is formatted with %"
 _DEEPEST_YAML = 100
 
 
@@ -60,7 +61,7 @@ def in_strings(text: str) -> Iterator[Spot]:
             # A string that is joined to another may hold only a part of the link.
             cut = (is_head and spot.end == token.end("body")) or (is_tail and spot.syntax == "value")
             if not (cut or is_key):
-                yield spot
+                yield spot._replace(refusal=_FORMATTED) if after and after[0].endswith("%") else spot
         is_tail = is_head and after is not None and after[0][-1] in "\"'"
 
 
