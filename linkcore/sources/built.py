@@ -59,6 +59,16 @@ class BuiltPage:
         return set(map(unescape_entities, re.findall(r">((?:https?://|www\.)[^<>]*)</a>", self.file.text)))
 
 
+class BuiltPages(dict[str, BuiltPage]):
+    """Reads each page when it is first asked for."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+
+    def __missing__(self, page: str) -> BuiltPage:
+        return self.setdefault(page, BuiltPage(self.project, page))
+
+
 def _skeleton(link: str) -> str:
     """What is left of a link whatever the page's encoding and line breaks."""
     return link if link.isascii() and link.isprintable() and " " not in link else re.sub(r"[^!-~]", "", link)

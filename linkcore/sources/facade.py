@@ -28,7 +28,17 @@ class Sources:
 
     def locate(self, problems: list[Problem]) -> list[Finding]:
         """One finding for each place to edit, sorted by file and line."""
-        return self._locator.locate(problems) if problems else []
+        if not problems:
+            return []
+        if self._layout.has_sources():
+            findings = self._locator.locate(problems)
+        else:
+            from linkcore.sources.built import BuiltPages
+            from linkcore.sources.findings import in_built_files
+
+            links = ((problem, use) for problem in problems for use in problem.uses)
+            findings = in_built_files(links, BuiltPages(self._layout.project), self._layout)
+        return sorted(findings, key=lambda f: (f.file, f.line or 0, f.typed, f.kind))
 
     def links(self) -> dict[str, list[str]]:
         """Each content file, with its distinct absolute http(s) links."""

@@ -72,6 +72,11 @@ class Layout:
         self.settings = settings
         self.site_url = settings.site_url or urls.NO_SITE
 
+    def has_sources(self) -> bool:
+        project = self.project
+        known = project.page_sources or project.shared_sources or project.content_dir or self.settings.content
+        return bool(known) or project.site_dir is None
+
     @cached_property
     def content(self) -> list[str]:
         """What `content` names; else the text sources in the generator's folder."""

@@ -13,8 +13,9 @@ from linkcore.files import write_atomically
 from linkcore.model import Finding, Fix
 from linkcore.sources.escape import escape
 from linkcore.sources.files import Source, Unreadable, is_under, read_bytes, relative
+from linkcore.sources.findings import Place, place_of
 from linkcore.sources.layout import is_installed
-from linkcore.sources.locate import Locator, Place, place_of
+from linkcore.sources.locate import Locator
 from linkcore.sources.readings import Match, is_absolute
 from linkcore.sources.rewrite import Edit, diff, exact_edits, sound_edits, splice
 

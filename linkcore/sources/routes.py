@@ -32,6 +32,10 @@ class Routes:
 
     def source_of(self, page: str) -> str | None:
         """None unless one source fits better than all others."""
+        copied = os.path.normpath(os.path.join(self.content_dir, page))
+        is_copy = self.files.project.generator and format_of(page) in ("html", "css")
+        if is_copy and is_under(copied, self.content_dir) and os.path.isfile(copied):
+            return copied
         parts = route(page).split("/")
         by_path = self._with_ending(parts)
         # Pelican names its pages by slug, and copies only other files by name.

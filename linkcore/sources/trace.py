@@ -5,8 +5,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from linkcore.model import Problem, Use
-from linkcore.sources.built import BuiltPage, words_around
+from linkcore.sources.built import BuiltPages, words_around
 from linkcore.sources.files import Source
+from linkcore.sources.findings import cause_of
 from linkcore.sources.indexes import Indexes
 from linkcore.sources.layout import Layout
 from linkcore.sources.readings import Match, is_absolute, keys_of_built
@@ -25,30 +26,15 @@ class Trace(NamedTuple):
     matches: list[Match]  # stays empty if no source has the link
     repeats: list[Match]  # places in other pages' sources, which this page quotes
 
-    @property
-    def cause(self) -> tuple[str, str]:
-        """`#frag` has another target on each page, but one cause."""
-        kind, link = self.problem.verdict.kind, self.use.url.strip()
-        return kind, link if link.startswith("#") or kind == "invalid" else self.problem.target
-
 
 class Tracer:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self.indexes = Indexes(layout)
-        self._built: dict[str, BuiltPage] = {}
+        self.built = BuiltPages(layout.project)
         self._page_urls: dict[str, str] = {}
 
-    def built(self, page: str) -> BuiltPage:
-        if page not in self._built:
-            self._built[page] = BuiltPage(self.layout.project, page)
-        return self._built[page]
-
     def trace(self, problems: list[Problem]) -> list[Trace]:
-        project = self.layout.project
-        has_sources = project.page_sources or project.shared_sources or project.content_dir
-        if project.site_dir and not (has_sources or self.layout.settings.content):
-            return [Trace(problem, use, [], [], []) for problem in problems for use in problem.uses]
         traces = [self._start(problem, use) for problem in problems for use in problem.uses]
         in_use: set[tuple[Source, int]] = set()
         explained_by_page = []
@@ -85,7 +71,7 @@ class Tracer:
         return [match._replace(weak=True) if match.spot.used_at == -1 else match for match in matches]
 
     def _is_link(self, match: Match, page: str) -> bool:
-        return match.spot.syntax != "bare" or self.built(page).links_bare(match.source.typed(match.spot))
+        return match.spot.syntax != "bare" or self.built[page].links_bare(match.source.typed(match.spot))
 
     def _find_repeats(self, traces: list[Trace]) -> None:
         """Listings and feeds repeat the start of articles, and some pages have no known source."""
@@ -96,7 +82,7 @@ class Tracer:
         pending = defaultdict(list)
         for trace in traces:
             if not trace.matches:
-                pending[trace.cause].append(trace)
+                pending[cause_of(trace.problem, trace.use)].append(trace)
         for group in pending.values():
             self._find_repeats_of(group, placed)
 
@@ -131,7 +117,7 @@ class Tracer:
         needs_proof |= trace.use.url.startswith("#")
         if not rivals or (len(rivals) == 1 and not needs_proof):
             return rivals
-        page = self.built(trace.use.page)
+        page = self.built[trace.use.page]
         spots = page.spots(trace.use.url)[:_MOST_RIVALS]
         shown = [words_around(page.file.text, spot.start, spot.end, 400) for spot in spots]
         quoted = [match for match in rivals if _is_quoted(match, shown)]

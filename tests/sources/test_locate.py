@@ -169,6 +169,13 @@ def test_a_working_link_is_not_blamed_for_one_like_it(site, typed, ending):
     assert site.places(ending) == [("docs/a.md", 2, typed)]
 
 
+def test_an_old_build_among_pelicans_sources_is_no_source(site):
+    pages = dict.fromkeys(["site/a.html", "old/a.html", "site/raw/b.html", "raw/b.html"], f"<a href={U}>")
+    write(site.root, {**pages, "posts/x.md": article("A", f"<{U}>")})
+    site.open({}, site_dir=site.root / "site", content_dir=site.root, generator="pelican")
+    assert site.places("/old") == [("posts/x.md", 5, U), ("raw/b.html", 1, U)]
+
+
 def test_a_wide_glob_leaves_out_the_built_site(site):
     site.built({"a.md": "", "site/b.html": f"<a href={U}>"}, content=("*.md", "**/*.html"))
     assert "in no source" in site.plan(U, U + "er").findings[0].manual
