@@ -21,6 +21,7 @@ Kind = Literal[
 Severity = Literal["error", "warning", "notice"]
 FixKind = Literal["redirect", "snapshot", "https", "case", "scheme", "subpath", "renamed", "nearest"]
 
+# Worst first: a baseline accepts a class and those below it.
 DEFAULT_SEVERITY: dict[Kind, Severity] = {
     "missing": "error",
     "anchor": "error",
@@ -158,5 +159,5 @@ class Project(Struct, kw_only=True):
     shared_sources: list[Path] = []  # files or folders that feed many pages: config, theme overrides
     include_dirs: list[Path] = []  # where the paths of included snippets start
     leftovers: frozenset[str] = frozenset()  # pages in site_dir that this build did not write
-    drafts: frozenset[str] = frozenset()  # pages that may be linked to, but are not checked
+    unchecked: frozenset[str] = frozenset()  # pages that may be linked to, but are not for readers: drafts
     edit_links: frozenset[str] = frozenset()  # pages' own edit links, which are 404 until merged

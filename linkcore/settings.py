@@ -154,15 +154,20 @@ def read_toml(path: Path) -> dict[str, Any]:
 def load_settings(*layers: tuple[str, object]) -> Settings:
     """Merges (where it comes from, values) pairs; later ones win."""
     merged: dict[str, Any] = {}
-    for origin, values in layers:
+    for origin, values in (*layers, ("LINKGUARD_FAIL_ON", _environment())):
         try:
             merged = merge(merged, check_table(values or {}, Settings))
             settings = _normalised(msgspec.convert(merged, Settings))
         except ValueError as error:
             raise LinkguardError(f"{origin}: {error}") from None
-    if os.environ.get("LINKGUARD_OFFLINE", "").lower() not in ("", "0", "false", "no"):
-        return msgspec.structs.replace(settings, offline=True)
     return settings
+
+
+def _environment() -> dict[str, object]:
+    """What one run of a generator may need, since its command has no options of ours."""
+    offline = os.environ.get("LINKGUARD_OFFLINE", "").lower() not in ("", "0", "false", "no")
+    values = {"offline": offline, "fail_on": os.environ.get("LINKGUARD_FAIL_ON")}
+    return {key: value for key, value in values.items() if value}
 
 
 def merge(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
@@ -214,9 +219,9 @@ def check_table(value: Any, shape: Any, key: str = "") -> dict[str, Any]:
 
 
 def _misplaced(name: str, shape: Any) -> str:
-    for table, inner in getattr(shape, "__annotations__", {}).items():
-        if name in getattr(inner, "__struct_encode_fields__", ()):
-            return f"; did you mean `{table}.{name}`?"
+    for table in msgspec.structs.fields(shape) if get_origin(shape) is None else ():
+        if name in getattr(table.type, "__struct_encode_fields__", ()):
+            return f"; did you mean `{table.encode_name}.{name}`?"
     if shape in Settings.__annotations__.values() and name in Settings.__struct_fields__:
         return f"; `{name}` belongs at the top, before any table"
     return ""

@@ -89,7 +89,7 @@ def _escape(match: re.Match[str]) -> str:
 
 def respell(link: str, base: str, target: str) -> str:
     """Writes `target` in the style of `link`, a link on the page at `base`."""
-    if re.match(r"\s*(?:[A-Za-z][\w+.-]*:|//)", link) or origin(target) != origin(base):
+    if re.match(r"\s*(?:[A-Za-z][\w+.-]*:|//)", link) or not target.startswith(origin(base) + "/"):
         return target
     rooted = target.removeprefix(origin(target))
     if link.lstrip().startswith("/"):
@@ -97,8 +97,11 @@ def respell(link: str, base: str, target: str) -> str:
     if link.lstrip().startswith("#") and "#" in target:
         return target[target.index("#") :]
     wanted = path(target)
-    relative = posixpath.relpath(wanted, posixpath.dirname(path(base)))
-    return relative + "/" * wanted.endswith("/") + rooted[len(wanted) :]
+    folder, name = wanted.rsplit("/", 1)
+    way = posixpath.relpath(folder + "/", posixpath.dirname(path(base)))
+    # A bare name with a colon would read as a scheme.
+    relative = name if way == "." and name else f"{way}/{name}"
+    return "./" * (":" in relative.partition("/")[0]) + relative + rooted[len(wanted) :]
 
 
 def redact(text: str) -> str:

@@ -18,8 +18,15 @@ log = get_plugin_logger("linkguard")
 LAST = -200  # after mkdocs-static-i18n and mkdocs-redirects, which add pages of their own
 
 
-class Misconfigured(Abort):
-    exit_code = code = 2
+class Stop(Abort):
+    """Ends the build with a status of our own. MkDocs' Abort always gives 1, and writes to stdout."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(f"linkguard: {message}")
+        self.exit_code = self.code = status
+
+    def show(self, *args: Any, **options: Any) -> None:
+        print(self.message, file=sys.stderr)
 
 
 class LinkguardPlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
@@ -51,7 +58,7 @@ class LinkguardPlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
             try:
                 build_settings(self._describe(config))  # before the build, which may take minutes
             except LinkguardError as error:
-                raise Misconfigured(f"linkguard: {error}") from None
+                raise Stop(str(error), 2) from None
 
     @event_priority(LAST)
     def on_env(self, env: Any, /, *, config: MkDocsConfig, files: Files) -> Any:
@@ -73,13 +80,12 @@ class LinkguardPlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
             )
         except LinkguardError as error:
             if not self.serving:
-                raise Misconfigured(f"linkguard: {error}") from None
+                raise Stop(str(error), 2) from None
             self._warn(config, str(error))
             return
-        if failing := result.failing():
-            raise Abort(
-                f"linkguard: aborted with {len(failing)} of its findings at or above '{result.fail_on}'"
-            )
+        if result.failing():
+            cause = " (--strict fails on warnings too)" if config.strict else ""
+            raise Stop(f"the findings above fail the build{cause}", 1)
         if warnings := result.warnings():
             self._warn(config, f"broken or doubtful links: {len(warnings)}")
 

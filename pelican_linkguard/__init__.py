@@ -75,7 +75,7 @@ def finish(pelican: Any) -> None:
     generator = describe_pelican(file, pelican.settings)
     project = generator.project
     project.site_dir, project.page_sources = Path(build.output), build.sources
-    project.drafts, project.leftovers = frozenset(build.drafts), build.leftovers.besides(build.written)
+    project.unchecked, project.leftovers = frozenset(build.drafts), build.leftovers.besides(build.written)
     try:
         result = check_build(generator, preview=watching, quiet=not log.isEnabledFor(logging.WARNING))
     except LinkguardError as error:

@@ -23,7 +23,8 @@ jobs:
       - run: pip install -r requirements.txt
       - run: mkdocs build  # or: pelican
         env:
-          LINKGUARD_OFFLINE: "1"  # if the plugin is on, it leaves outbound links to the next step
+          LINKGUARD_OFFLINE: "1"  # if the plugin is on, it leaves outbound links to the next step,
+          LINKGUARD_FAIL_ON: never  # and lets the build pass with the links that are to be mended
       - uses: OWNER/linkguard@main
         with:
           command: fix

@@ -7,6 +7,7 @@ import sys
 import click
 
 from linkcore.errors import LinkguardError
+from linkcore.report import printable
 
 COMMANDS = ("check", "fix", "baseline", "crawl", "archive", "history", "cache")
 
@@ -36,7 +37,7 @@ class LazyGroup(click.Group):
 
 
 def _fail(message: str, status: int = 2) -> None:
-    click.echo(f"linkguard: {message}", err=True)
+    click.echo(f"linkguard: {printable(message)}", err=True)
     sys.exit(status)
 
 

@@ -1,5 +1,6 @@
 """`linkguard fix`."""
 
+import os
 import sys
 from typing import Any
 
@@ -28,11 +29,10 @@ def command(apply: bool, only: tuple[Kind, ...], **given: Any) -> None:
     project, settings = options.project()
     result, diff, write_failed = fix(project, settings, only, apply=apply, quiet=options.quiet)
     if diff and (options.file or options.report_format == "text"):
-        # A pipe gets the exact bytes, for `git apply`.
-        echo(
-            "\n".join(map(printable, diff.splitlines())) + "\n" if sys.stdout.isatty() else diff,
-            format="diff",
-        )
+        # A pipe gets the exact bytes, for `git apply`. A terminal or a CI log would obey some of them.
+        is_shown = sys.stdout.isatty() or os.environ.get("GITHUB_ACTIONS") == "true"
+        shown = "".join(f"{printable(line.expandtabs())}\n" for line in diff.splitlines())
+        echo(shown if is_shown else diff, format="diff")
     if diff and not apply:
         result.notes.append("Nothing was written. `linkguard fix --apply` writes these edits.")
     if any(finding.fix and finding.fix.applied for finding in result.findings) and project.site_dir:

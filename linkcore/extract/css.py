@@ -40,6 +40,8 @@ def _urls(tokens: list[Any]) -> Iterator[str]:
                 at_rule = ""
             elif at_rule not in ("", "import"):
                 continue  # the URL of @namespace or @supports is only a name
+            elif token.type in ("() block", "[] block"):
+                blocks.append((token.content, within, ""))
             elif token.type == "function":
                 blocks.append((token.arguments, within, token.lower_name))
             elif token.type == "url" or (token.type == "string" and (at_rule or function) in _TAKES_STRINGS):

@@ -36,8 +36,8 @@ def accept(project: Project, settings: Settings, *, quiet: bool) -> tuple[int, R
     ), session.result
 
 
-def live_outbound(project: Project, settings: Settings) -> list[str]:
-    with Session(project, settings, quiet=False) as session:
+def live_outbound(project: Project, settings: Settings, *, quiet: bool) -> list[str]:
+    with Session(project, settings, quiet=quiet) as session:
         if not session.online:
             raise LinkguardError("outbound links are turned off, by `offline` or `external_links.enabled`")
         session.check_outbound(session.read_links())

@@ -37,6 +37,9 @@ def describe_mkdocs(file: Path, config: Mapping[str, Any], options: object) -> G
         shared_sources=[file, *([root / overrides] if overrides else [])],
         include_dirs=[*(root / base for base in includes if isinstance(base, str)), root, docs],
     )
+    if overrides and (templates := Path(os.path.normpath(root / overrides))).is_relative_to(docs):
+        # MkDocs copies these to the site as they are, where no reader is sent.
+        project.unchecked = _pages(templates, docs)
     return Generator(project, _site_url(config.get("site_url")), (f"{file.name}, plugin linkguard", options))
 
 
@@ -100,10 +103,12 @@ def read_pelican(file: Path) -> Generator:
     with _bad_shape(file):
         generator = describe_pelican(file, config)
     site = generator.project.site_dir or file.parent
-    generator.project.drafts = frozenset(
-        page.relative_to(site).as_posix() for page in site.glob("drafts/**/*.html")
-    )
+    generator.project.unchecked = _pages(site / "drafts", site)
     return generator
+
+
+def _pages(folder: Path, root: Path) -> frozenset[str]:
+    return frozenset(page.relative_to(root).as_posix() for page in folder.rglob("*.html"))
 
 
 @contextlib.contextmanager

@@ -52,7 +52,7 @@ class Site:
             self.pages.append(name)
 
     def _add_symlink(self, name: str, path: str) -> None:
-        inside = os.path.realpath(path).startswith(self.folder + os.sep)
+        inside = (os.path.realpath(path) + os.sep).startswith(self.folder + os.sep)
         if os.path.isdir(path):
             self._linked_folders += (name + "/",)
         elif not os.path.isfile(path):

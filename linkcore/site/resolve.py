@@ -42,7 +42,7 @@ def read_site(project: Project, settings: Settings, progress: Progress) -> Links
     if site.outside:
         links.notes.append(f"not read, being symlinks out of the site: {', '.join(sorted(site.outside)[:5])}")
     _judge_loose(site, scan, project, links)
-    _judge_fragments(site, scan, links)
+    _judge_fragments(site, scan, project, links)
     return links
 
 
@@ -59,14 +59,14 @@ def _open_site(project: Project, settings: Settings) -> Site:
 
 def _unchecked(site: Site, project: Project, settings: Settings) -> frozenset[str]:
     if not settings.ignore_pages:
-        return project.drafts
+        return project.unchecked
     ignored = set(filter(settings.ignores_page, site.files))
     for page, source in project.page_sources.items():
         if settings.ignores_page(os.path.relpath(source, project.root).replace(os.sep, "/")):
             ignored.add(page)
     if ignored.issuperset(site.pages):
         raise LinkguardError("`ignore_pages` leaves no page to check")
-    return project.drafts | ignored
+    return project.unchecked | ignored
 
 
 def _judge_loose(site: Site, scan: Scan, project: Project, links: Links) -> None:
@@ -89,15 +89,12 @@ def _judge_loose(site: Site, scan: Scan, project: Project, links: Links) -> None
             links.add_outbound(target if fragment_matters else urls.without_fragment(target), link, pages)
 
 
-def _judge_fragments(site: Site, scan: Scan, links: Links) -> None:
+def _judge_fragments(site: Site, scan: Scan, project: Project, links: Links) -> None:
     absent = _absent_fragments(site, scan)
     wanted = {fragment for _, fragment in absent}
     links.ok -= len(absent)
-
-    @cache
-    def names(file: str) -> Names:
-        return Names(scan.anchors[file].split(SEPARATOR))
-
+    names = cache(lambda file: Names(scan.anchors[file].split(SEPARATOR)))
+    broken, at_home = [], set()
     # Links are traced back only now, and only for fragments that are absent from some page.
     for page, (base, joined) in sorted(scan.deep_links.items()) if absent else ():
         for link in joined.split(SEPARATOR):
@@ -105,12 +102,16 @@ def _judge_fragments(site: Site, scan: Scan, links: Links) -> None:
             if fragment not in wanted or not (target := urls.resolve(link, base)):
                 continue
             file = absent.get((site.file_at(site.path_of(target) or "") or "", fragment))
-            if (
-                file
-                and (not file.endswith(".svg") or link in scan.symbols)
-                and not links.is_ignored(link, target)
-            ):
-                links.add_problem(target, missing_anchor(target, file, names(file)), link, [page])
+            if file and (not file.endswith(".svg") or link in scan.symbols):
+                broken.append((page, link, target, file))
+            elif link.startswith("#") and project.generator == "pelican":
+                at_home.add(link)
+    for page, link, target, file in broken:
+        if link in at_home and page not in project.page_sources:
+            # A footnote in a summary, say. It works in its article, and no edit could mend it here.
+            links.skip(target, "an anchor beyond the end of a summary")
+        elif not links.is_ignored(link, target):
+            links.add_problem(target, missing_anchor(target, file, names(file)), link, [page])
 
 
 def _absent_fragments(site: Site, scan: Scan) -> dict[tuple[str, str], str]:

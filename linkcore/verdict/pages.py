@@ -41,7 +41,9 @@ def describe(tree: LexborHTMLParser, *, whole: bool) -> Page:
     tree.strip_tags(_NOT_PROSE, recursive=True)
     heading = " ".join([title, *(node.text(separator=" ") for node in tree.tags("h1")[:3])])
     mount = tree.css_first(_MOUNT)
-    unmounted = mount is not None and len(_WORD.findall(mount.text()[:_TEXT_READ])) <= 3
+    unmounted = (
+        mount is not None and not mount.css_first("h1") and len(mount.text(separator=" ").split()) <= 3
+    )
     for node in reversed(tree.css(_FURNITURE)):
         node.remove(recursive=False)
     text = tree.body.text(separator=" ")[:_TEXT_READ] if tree.body else ""
@@ -86,16 +88,17 @@ def is_same_page(look: Look, others: Sequence[Look]) -> bool:
     heading, *headings = (page.heading - echoes for page in pages)
     words, *texts = (frozenset(w for w in page.words if w <= ceiling) - echoes for page in pages)
     steady = frozenset.intersection(*texts)
-    noise = max(len(text - steady) for text in texts)
+    noise = [len(text - steady) for text in texts]
     slack = len(steady) // 100
     if not frozenset.intersection(*headings) <= heading or (
         len(set(headings)) == 1 and heading != headings[0]
     ):
         return False
-    if not noise:
+    if not any(noise):
         return len(words ^ steady) <= 2 * slack
     # What two random picks share by chance, a third will lack.
+    lost, own = len(steady - words), len(words - steady)
     return (
-        len(steady - words) <= slack + min(noise // 2, len(steady) // 3)
-        and len(words - steady) <= 2 * noise + 2
+        lost <= slack + min(max(noise) // 2, len(steady) // 3)
+        and min(noise) // 3 <= own <= 2 * max(noise) + 2
     )

@@ -1,0 +1,148 @@
+import json
+import subprocess
+import time
+
+import pytest
+
+from support.checking import article, closed_port
+from support.projects import linkguard, program, report, run, write
+from support.web import redirect
+
+REPORTING = "  - linkguard: {reports: [links.json], external_links: {allow_private: true}}\n"
+
+
+def project(root, files, plugins=REPORTING, more="site_url: https://acme.org/docs/\n"):
+    return write(root, {"mkdocs.yml": f"site_name: Acme\n{more}plugins:\n{plugins}", **files})
+
+
+def build(root, *flags, tool="mkdocs", offline=True):
+    done = run(tool, "build", *flags, cwd=root, env={"LINKGUARD_OFFLINE": str(offline)})
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def places(root):
+    findings = json.loads((root / "links.json").read_text())["findings"]
+    return [(f["file"], f["line"], f["class"], f["typed"]) for f in findings]
+
+
+@pytest.mark.parametrize("tool", ["mkdocs", "properdocs"])
+def test_one_line_turns_it_on(tmp_path, tool):
+    project(tmp_path, {"docs/index.md": "# Home\n\n[a](#home)\n"}, "  - linkguard\n", "theme: material\n")
+    assert build(tmp_path, "--strict", tool=tool).returncode == 0
+    write(tmp_path, {"docs/index.md": '# Home\n\n[a](#hom)\n\n<img src="x.png">\n'})
+    done = build(tmp_path, "-q", tool=tool)
+    assert done.returncode == 1
+    assert "docs/index.md:3: error [anchor] #hom" in done.stderr
+    assert "docs/index.md:5: error [missing] x.png" in done.stderr
+
+
+@pytest.mark.parametrize("site", ["", "use_directory_urls: false\n", "site_url: https://acme.org/v/2.0\n"])
+def test_every_finding_names_the_line_to_edit(tmp_path, site):
+    files = {
+        "docs/index.md": '# Home\n\n[a](guide/a.md#no) [ok](guide/a.md#a)\n[b][ref]\n\n[ref]: gone.md\n\n--8<-- "part.md"\n',
+        "docs/guide/a.md": "# A\n\n`[code](none.md)`\n\n![p](pic.png)\n",
+        "part.md": "Shared\n[c](lost.pdf)\n",
+        "docs/theme/main.html": '{% extends "base.html" %}\n{% block footer %}\n<a href="{{ base_url }}/legal/">L</a>{% endblock %}',
+    }
+    more = "theme: {name: material, custom_dir: docs/theme}\nextra_css:\n  - none.css\nmarkdown_extensions: [pymdownx.snippets]\n"
+    assert build(project(tmp_path, files, more=more + site)).returncode == 1
+    assert [place[:3] for place in places(tmp_path)] == [
+        ("docs/guide/a.md", 5, "missing"),
+        ("docs/index.md", 3, "anchor"),
+        ("docs/index.md", 6, "missing"),
+        ("docs/theme/main.html", 3, "missing"),
+        ("mkdocs.yml", 4, "missing"),
+        ("part.md", 2, "missing"),
+    ]
+    plugin = json.loads((tmp_path / "links.json").read_text())["findings"]
+    assert report("check", "--offline", cwd=tmp_path)["findings"] == plugin
+    (tmp_path / ".cache/linkguard/last-build.json").unlink()
+    assert report("check", "--offline", cwd=tmp_path)["findings"] == plugin
+
+
+@pytest.mark.parametrize(
+    ("options", "flags", "status"),
+    [
+        ("{}", [], 0),
+        ("{}", ["--strict"], 1),
+        ("{}", ["--strict", "-q"], 1),
+        ("{fail_on: warning}", [], 1),
+        ("{enabled: false}", ["--strict"], 0),
+    ],
+)
+def test_what_a_warning_does(tmp_path, options, flags, status):
+    files = {"docs/index.md": '<a href="/a/">x</a>', "docs/a.md": ""}
+    assert build(project(tmp_path, files, f"  - linkguard: {options}\n"), *flags).returncode == status
+
+
+def test_a_bad_setting_stops_the_build_before_it_starts(tmp_path):
+    done = build(project(tmp_path, {"docs/index.md": ""}, "  - linkguard: {failon: never}\n"))
+    assert (done.returncode, (tmp_path / "site").exists()) == (2, False)
+    assert "did you mean `fail_on`" in done.stderr
+
+
+def test_a_second_build_makes_no_request_and_edit_links_are_never_checked(tmp_path, serve):
+    server = serve({"/": article(), "/repo": article(), "/old": redirect(301, "/repo")})
+    more = f"repo_url: {server.url}/repo\nedit_uri: edit/main/docs/\ntheme: {{name: material, font: false, features: [content.action.edit, content.action.view]}}\nextra: {{generator: false}}\n"
+    project(tmp_path, {"docs/index.md": f"<{server.url}/old>\n\n<{server.url}/gone>\n"}, more=more)
+    assert build(tmp_path, offline=False).returncode == 1
+    assert not any("index.md" in path for path in server.paths())
+    server.log.clear()
+    assert (build(tmp_path, offline=False).returncode, server.log) == (1, [])
+    assert [place[1:3] for place in places(tmp_path)] == [(1, "permanent"), (3, "dead")]
+
+
+def test_with_redirects_translations_and_api_pages(tmp_path):
+    plugins = """  - i18n: {languages: [{locale: en, name: E, default: true}, {locale: fr, name: F}]}
+  - redirects: {redirect_maps: {was.md: api.md}}
+  - mkdocstrings: {handlers: {python: {paths: [.], options: {show_source: false}}}}
+"""
+    files = {
+        "acme.py": '"""Acme."""\n\n\ndef run():\n    """Runs [`run`][acme.run]."""\n',
+        "docs/index.md": '# Home\n\n[a](api.md#acme.run) <a href="/docs/was/#acme.run">b</a> <a href="/docs/fr/">c</a>\n',
+        "docs/index.fr.md": "# Accueil\n\n[a](api.md#acme.walk)\n",
+        "docs/api.md": "::: acme\n",
+    }
+    done = build(
+        project(tmp_path, files, REPORTING + plugins, "site_url: https://acme.org/docs/\ntheme: material\n")
+    )
+    assert places(tmp_path) == [("docs/index.fr.md", 3, "anchor", "api.md#acme.walk")]
+    assert done.stderr.count("Failed:") == 1
+
+
+@pytest.mark.parametrize("flags", [["--strict"], ["--clean"]])
+def test_serve_warns_of_internal_links_and_goes_on(tmp_path, serve, flags):
+    server, log = serve(), tmp_path / "log"
+    project(tmp_path, {"docs/index.md": f'<a href="https://acme.org/docs/one/">x</a> <{server.url}>'})
+    command = [program("mkdocs"), "serve", "--livereload", "-a", f"127.0.0.1:{closed_port()}", *flags]
+
+    def wait_for(text, times=1):
+        for _ in range(600):
+            if log.read_text().count(text) >= times or child.poll() is not None:
+                break
+            time.sleep(0.1)
+        assert log.read_text().count(text) >= times, log.read_text()
+
+    with log.open("w") as out, subprocess.Popen(command, cwd=tmp_path, stdout=out, stderr=out) as child:
+        try:
+            wait_for("Serving on")
+            write(tmp_path, {"docs/index.md": '\n<a href="two/">x</a>'})
+            wait_for("Documentation built", 2)
+            wait_for("docs/index.md:2: error [missing] two/")
+        finally:
+            child.kill()
+    assert "docs/index.md:1: error [missing] https://acme.org/docs/one/" in log.read_text()
+    assert (server.log, (tmp_path / "links.json").exists()) == ([], False)
+
+
+def test_the_command_reads_a_config_with_tags_and_a_parent(tmp_path):
+    files = {
+        "base.yml": "site_url: !ENV [URL, 'https://acme.org/docs/']\nx: !!python/name:no.such.thing\n",
+        "mkdocs.yml": "\ufeffINHERIT: base.yml\r\nsite_dir: out\r\nplugins:\r\n  linkguard:\r\n    fail_on: never\r\n",
+        "docs/index.md": "\n[a](/a.png)",
+        "out/index.html": '<a href="/a.png">a</a>',
+        "out/a.png": "",
+    }
+    done = linkguard("check", "--fail-on", "warning", cwd=write(tmp_path, files))
+    assert (done.returncode, "docs/index.md:2: warning [suspect] /a.png" in done.stdout) == (1, True)

@@ -1,0 +1,130 @@
+import json
+import subprocess
+import time
+
+import pytest
+
+from support.projects import program, report, run, write
+
+BASE = """TIMEZONE = "UTC"
+PATH = "content"
+THEME = "simple"
+FEED_ALL_ATOM = CATEGORY_FEED_ATOM = AUTHOR_FEED_ATOM = AUTHOR_FEED_RSS = TRANSLATION_FEED_ATOM = None
+"""
+ON = 'PLUGINS = ["pelican_linkguard"]\nLINKGUARD = {"reports": ["links.json"], "offline": True}\n'
+
+
+def post(title, body="Text.", more=""):
+    return f"Title: {title}\nDate: 2020-01-02\nTags: t\n{more}\n{body}\n"
+
+
+def build(root, files=None, settings=ON, *flags):
+    write(root, {"pelicanconf.py": BASE + settings, **(files or {})})
+    done = run("pelican", *flags, cwd=root)
+    assert "Traceback" not in done.stdout + done.stderr, done.stdout + done.stderr
+    return done
+
+
+def places(root):
+    findings = json.loads((root / "links.json").read_text())["findings"]
+    return [(f["file"], f["line"], f["class"], f["typed"]) for f in findings]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "",
+        'SITEURL = "https://acme.org/blog"',
+        'SITEURL = "/blog"',
+        'SITEURL = "https://acme.org"\nRELATIVE_URLS = True\nARTICLE_URL = "p/{slug}/"\nARTICLE_SAVE_AS = "p/{slug}/index.html"',
+        'ARTICLE_URL = "{slug}"',
+        'ARTICLE_URL = ARTICLE_SAVE_AS = "{slug}"',
+    ],
+)
+def test_every_cause_is_one_finding_at_its_line(tmp_path, settings):
+    files = {
+        "content/a.md": post(
+            "A", "[ok]({filename}b.rst) [no]({filename}b.rst#nope)\n\n[gone]({filename}gone.md)"
+        ),
+        "content/b.rst": "B\n=\n\n:date: 2020-01-03\n\nSee `this <{static}/none.pdf>`_.\n",
+    }
+    menu = '\nMENUITEMS = [("Shop", "/blog/shop/")]\n'
+    assert build(tmp_path, files, ON + settings + menu).returncode == 1
+    assert places(tmp_path) == [
+        ("content/a.md", 5, "anchor", "{filename}b.rst#nope"),
+        ("content/a.md", 7, "invalid", "{filename}gone.md"),
+        ("content/b.rst", 6, "missing", "{static}/none.pdf"),
+        ("pelicanconf.py", (BASE + ON + settings + menu).count("\n"), "missing", "/blog/shop/"),
+    ]
+    assert (
+        report("check", cwd=tmp_path)["findings"]
+        == json.loads((tmp_path / "links.json").read_text())["findings"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "status"),
+    [
+        ("", 0),
+        ('I18N_SUBSITES = {"fr": {}}', 0),
+        ("LINKGUARD = {}", 1),
+        ('PLUGINS = ["pelican_linkguard"]', 1),
+        ('PLUGINS = ["linkguard"]', 1),
+        ('LINKGUARD = {"fail_on": "never"}', 0),
+        ('LINKGUARD = {"failon": "never"}', 2),
+    ],
+)
+def test_what_turns_it_on(tmp_path, settings, status):
+    assert build(tmp_path, {"content/a.md": post("A", "[x](/gone)")}, settings).returncode == status
+
+
+def test_fatal_acts_on_warnings_after_the_whole_report(tmp_path):
+    files = {"content/a.md": post("A", "[x](/tags.html)\n[y](/archives.html)")}
+    write(tmp_path, {"pelicanconf.py": BASE + ON + 'SITEURL = "https://acme.org/blog"', **files})
+    assert run("pelican", cwd=tmp_path).returncode == 0
+    done = run("pelican", "--fatal", "warnings", cwd=tmp_path)
+    assert (done.returncode, done.stderr.count("warning [suspect]")) == (1, 2)
+
+
+def test_drafts_and_summaries_raise_no_alarm(tmp_path):
+    files = {
+        "content/a.md": post("A", "A note[^1].\n\n" + "word " * 200 + "\n\n[^1]: It."),
+        "content/d.md": post("D", "[later](/unwritten.html)", "Status: draft\nCategory: New\n"),
+    }
+    assert build(tmp_path, files).returncode == 0
+
+
+def test_pages_left_over_from_earlier_builds(tmp_path):
+    other_tool = {"output/api/index.html": "", "output/api/style.css": ""}
+    files = {"content/a.md": post("A", "[b](/b.html) [api](/api/)"), "content/b.md": post("B", "[x](/gone)")}
+    build(tmp_path, files | other_tool)
+    (tmp_path / "content/b.md").unlink()
+    assert "left over from an earlier build" in build(tmp_path).stderr
+    assert places(tmp_path) == [("content/a.md", 5, "missing", "/b.html")]
+
+
+def test_subsites_are_checked_once_with_the_main_site(tmp_path):
+    files = {
+        "content/a.md": post("A", "[fr](/fr/)", "Slug: a\nLang: en\n"),
+        "content/a-fr.md": post("A", "[en](/a.html) [x](/perdu)", "Slug: a\nLang: fr\n"),
+    }
+    done = build(tmp_path, files, ON + 'PLUGINS += ["i18n_subsites"]\nI18N_SUBSITES = {"fr": {}}')
+    assert (done.returncode, done.stderr.count("Failed:")) == (1, 1)
+    assert places(tmp_path) == [("content/a-fr.md", 7, "missing", "/perdu")]
+
+
+def test_autoreload_reports_and_goes_on(tmp_path):
+    log = tmp_path / "log"
+    write(tmp_path, {"pelicanconf.py": BASE + ON, "content/a.md": post("A", "[x](/one)")})
+    command = [program("pelican"), "--autoreload", "--fatal", "errors"]
+    with log.open("w") as out, subprocess.Popen(command, cwd=tmp_path, stdout=out, stderr=out) as child:
+        for _ in range(120):
+            time.sleep(0.5)
+            if "[missing] /two" in log.read_text() or child.poll() is not None:
+                break
+            if "[missing] /one" in log.read_text():
+                write(tmp_path, {"content/a.md": post("A", "[x](/two)")})
+        alive = child.poll() is None
+        child.kill()
+    assert alive
+    assert (log.read_text().count("[missing] /one"), "[missing] /two" in log.read_text()) == (1, True)
