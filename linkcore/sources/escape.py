@@ -13,9 +13,9 @@ _ENTITY_START = re.compile(r"&(?=#|\w+;)")
 _CLAIMED = {
     "markdown": r"\$(?=.*\$)",  # inline mathematics
     "autolink": r"\$(?=.*\$)",
-    "bare": r"[.,;:!'*_~]$|(?<![^\W_])_|_(?![^\W_])|~(?=.*~)|\$(?=.*\$)",
+    "bare": r"[^A-Za-z0-9/=?#&]$|(?<![^\W_])_|~(?=.*~)|\$(?=.*\$)",
     "rst": r"_$",
-    "rst-bare": r"[^A-Za-z0-9/=+?#&]$|_(?![^\W_])|\*|[()]",
+    "rst-bare": r"[^A-Za-z0-9/=+?#&](?=[?#]|$)|_(?![^\W_]|[%(])|\*|[()]",
     "value": r":$",
 }
 
@@ -28,7 +28,7 @@ def escape(link: str, spot: Spot, typed: str, ascii_only: bool) -> str:
         prefix = host[0] if host else ""
     rest = link[len(prefix) :]
     unsafe = _NEVER | set(spot.unsafe)
-    if spot.syntax in ("markdown", "bare") and not _has_simple_parentheses(rest):
+    if spot.syntax == "markdown" and not _has_simple_parentheses(rest):
         unsafe |= set("()")
     if not is_absolute(link):  # a path in the settings is not decoded, so what was plain stays plain
         unsafe -= set(typed) & set(" '[]")

@@ -1,5 +1,6 @@
 """A fix changes the rendered page in that link alone, whatever the server sent."""
 
+import re
 import tempfile
 from html.parser import HTMLParser
 from pathlib import Path
@@ -102,7 +103,7 @@ def check(name, render, text, new, line_end):
     if all(finding.fix.applied for finding in findings):
         assert events(after, new) == events(render(text), OLD)
     else:
-        assert new.endswith(("?", "#", "&")), findings  # no bare URL can
+        assert re.search("[?#&]([?#]|$)|#.*#|[?#].*[?]", new), findings  # no bare URL can hold these
         assert len(events(after, new)) == len(events(render(text), OLD))
 
 

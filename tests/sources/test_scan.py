@@ -91,6 +91,7 @@ def test_finds_links_and_nothing_else(form, text, python_markdown):
         ("markdown", "[a](Moore's_law)", "Moore's_law"),
         ("markdown", f"见{U}a。然后", f"{U}a"),
         ("rst", f"`a <{U}long/\n   path\\_>`_", f"{U}long/path_"),
+        ("rst", f"{U}a?b&", f"{U}a?b"),
         ("html", '<a href=" a&#45;b&amp;c ">', "a-b&c"),
         ("css", r"a{b:url(a\ b\29 c)}", "a b)c"),
         ("yaml", "a: 'it''s.md'", "it's.md"),

@@ -89,7 +89,7 @@ def scan_inline(prose: str, text: str) -> list[Spot]:
         elif kind == "bare":
             url = trim_bare(token[kind])
             link = unescape_entities(url if url.startswith("http") else f"http://{url}")
-            spots.append(Spot(start, start + len(url), link, "bare", "'*"))
+            spots.append(Spot(start, start + len(url), link, "bare", "'*()"))
     return spots + [spot._replace(used_at=uses.get(label, -1)) for label, spot in definitions]
 
 

@@ -22,6 +22,8 @@ _INLINE = re.compile(
       | (?<![\w/])(?P<bare>{BARE_URL})""",
     re.X,
 )
+_NEVER_LAST = "-.,;:!?#&%@$'()[]{}^"  # docutils leaves these out of a bare URL
+_PAST_THE_END = re.compile(r"[&?#][?#].*|(#[^#?]*+(?=#)|[#?][^#?]*+(?=\?)).*")  # and stops at these
 _RIGID = "the link is in a table or title whose borders would have to be redrawn"
 _SAMPLES = {"code", "code-block", "sourcecode", "literalinclude", "math", "graphviz", "mermaid", "ipython"}
 _SAMPLES |= {"doctest", "testcode", "testoutput", "testsetup", "testcleanup", "productionlist", "prompt"}
@@ -47,7 +49,8 @@ def scan(text: str) -> Scan:
 def _inline(prose: str) -> Iterator[Spot]:
     for token in _INLINE.finditer(prose):
         if token["bare"]:
-            yield Spot(token.start(), token.start() + len(url := trim_bare(token["bare"])), url, "rst-bare")
+            url = trim_bare(_PAST_THE_END.sub(r"\1", token["bare"])).rstrip(_NEVER_LAST)
+            yield Spot(token.start(), token.start() + len(url), url, "rst-bare")
         elif token["reference"] and token["phrase"].endswith(">") and "<" in token["phrase"]:
             yield _address(
                 prose, token.start("phrase") + token["phrase"].rindex("<") + 1, token.end("phrase") - 1

@@ -46,7 +46,7 @@ class Scan(NamedTuple):
 
 
 BARE_URL = r"""https?://(?>(?:[^\s<>"`|\\()\[\]。，、；！？“”]+|\([^\s<>()]*\)|\[[^\s\[\]]*\](?![(\[]))+)"""
-_SENTENCE_END = ".,;:!?'*_~：）」』’»…"
+_SENTENCE_END = ".,;:!?&'*_~：）」』’»…"
 
 
 def trim_bare(url: str) -> str:
