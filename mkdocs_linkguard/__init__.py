@@ -23,7 +23,7 @@ class Stop(Abort):
 
     def __init__(self, message: str, status: int) -> None:
         super().__init__(f"linkguard: {message}")
-        self.exit_code = self.code = status
+        self.exit_code = self.code = status  # type: ignore[misc]
 
     def show(self, *args: Any, **options: Any) -> None:
         print(self.message, file=sys.stderr)

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from linkcore import urls
 from linkcore.model import Result
 from linkcore.report.escaping import to_json
 from linkcore.report.view import View
@@ -11,7 +12,7 @@ def render(result: Result, view: View) -> str:
     timestamp = datetime.fromtimestamp(result.started, UTC).isoformat(timespec="seconds")
     records = (
         {
-            "url": finding.url,
+            "url": finding.target if urls.is_web(parent) else finding.url,  # in a crawl, what was fetched
             "status": (finding.chain and finding.chain[-1].status) or 0,
             "error": finding.reason,
             "parent": parent,

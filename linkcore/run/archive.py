@@ -43,7 +43,9 @@ def archive_outbound(project: Project, settings: Settings, *, quiet: bool) -> Ta
     find_browser(settings.browser.executable)  # before the check, which may take minutes
     folder = project.root / os.path.expanduser(settings.archive.folder)
     known = captures(folder)
-    seeds = tuple(url for url in live_outbound(project, settings, quiet=quiet) if without_userinfo(url) not in known)
+    seeds = tuple(
+        url for url in live_outbound(project, settings, quiet=quiet) if without_userinfo(url) not in known
+    )
     config = Config(seeds, warc=Warc(output=os.fspath(folder), gzip=True))
     # These seeds come from pages, not from the user, so none is trusted.
     return _archive(config, Policy(settings), _store_if_good, quiet) if seeds else Tally()

@@ -24,7 +24,7 @@ def crawl(address: str, project: Project, settings: Settings, *, browser: bool, 
             origin = walk.scope.origin
             walk.render = session.start_browser({origin} & session.network.access.trusted).document
         walk.run(first)
-        session.sources.served = walk.bodies
+        session.sources.add_served(walk.bodies)
         session.check_outbound(judge_walk(walk, settings))
         session.conclude(session.findings())
     return session.result

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -13,6 +14,7 @@ from linkcore.model import Project
 from linkcore.settings import merge
 
 _MAX_INHERITED = 20
+_INHERIT = re.compile(r"""^INHERIT: *["']?([^"'#\n]+)""", re.M)
 
 
 class Generator(NamedTuple):
@@ -27,15 +29,15 @@ def describe_mkdocs(file: Path, config: Mapping[str, Any], options: object) -> G
     docs = root / (config.get("docs_dir") or "docs")
     overrides = theme.get("custom_dir") if isinstance(theme, dict) else getattr(theme, "custom_dir", None)
     extensions = config.get("mdx_configs") or _by_name(config.get("markdown_extensions"))
-    bases = [options.get("base_path") or [] for options in extensions.values() if isinstance(options, dict)]
-    includes = [base for group in bases for base in (group if isinstance(group, list) else [group])]
+    bases = [root / base for base in _paths(extensions, "base_path")]
+    appended = [base / name for name in _paths(extensions, "auto_append") for base in (*bases, root)]
     project = Project(
         root=root,
         site_dir=root / (config.get("site_dir") or "site"),
         generator="mkdocs",
         content_dir=docs,
-        shared_sources=[file, *([root / overrides] if overrides else [])],
-        include_dirs=[*(root / base for base in includes if isinstance(base, str)), root, docs],
+        shared_sources=[*_lineage(file), *appended, *([root / overrides] if overrides else [])],
+        include_dirs=[*bases, root, docs],
     )
     if overrides and (templates := Path(os.path.normpath(root / overrides))).is_relative_to(docs):
         # MkDocs copies these to the site as they are, where no reader is sent.
@@ -105,6 +107,24 @@ def read_pelican(file: Path) -> Generator:
     site = generator.project.site_dir or file.parent
     generator.project.unchecked = _pages(site / "drafts", site)
     return generator
+
+
+def _paths(extensions: Mapping[str, Any], option: str) -> list[str]:
+    """The Markdown extensions' values of an option that is a path or a list of them."""
+    values = [options.get(option) for options in extensions.values() if isinstance(options, dict)]
+    paths = [path for value in values for path in (value if isinstance(value, list) else [value])]
+    return [path for path in paths if isinstance(path, str)]
+
+
+def _lineage(file: Path) -> list[Path]:
+    """The config and those that it inherits from, which MkDocs forgets once it has merged them."""
+    files = [file]
+    with contextlib.suppress(OSError):
+        while len(files) < _MAX_INHERITED and (
+            parent := _INHERIT.search(files[-1].read_text("utf-8-sig", "replace"))
+        ):
+            files.append(Path(os.path.normpath(files[-1].parent / parent[1].strip())))
+    return files
 
 
 def _pages(folder: Path, root: Path) -> frozenset[str]:

@@ -1,11 +1,12 @@
 """What the built files tell about a link: its line, and the words around it."""
 
+import contextlib
+import os
 import re
 from collections import defaultdict
 from functools import cached_property
 
-from linkcore.model import Project
-from linkcore.sources.files import Source, Unreadable, read_bytes, relative
+from linkcore.sources.files import Files, Source, Unreadable, read_bytes, relative
 from linkcore.sources.scan import css, format_of, html
 from linkcore.sources.scan.spots import BARE_URL, Spot, unescape_entities
 
@@ -16,14 +17,17 @@ def words_around(text: str, start: int, end: int, reach: int) -> set[str]:
 
 
 class BuiltPage:
-    def __init__(self, project: Project, page: str) -> None:
+    def __init__(self, files: Files, page: str) -> None:
+        project, data = files.project, files.served.get(page, b"")
         path = str(project.site_dir / page) if project.site_dir else ""
-        try:
-            data = read_bytes(path)[0]
-        except Unreadable:
-            data = b""
+        with contextlib.suppress(Unreadable):
+            if project.site_dir:  # a page's name is UTF-8, whatever the locale
+                data = read_bytes(str(project.site_dir / os.fsdecode(page.encode(errors="surrogateescape"))))[
+                    0
+                ]
         self.exists = bool(data)
-        self.file = Source(path, relative(path, project.root) if path else page, data, format_of(page))
+        form = format_of(page.partition("?")[0])
+        self.file = Source(path, relative(path, project.root) if path else page, data, form)
 
     def spots(self, link: str) -> list[Spot]:
         """Where the page has that link."""
@@ -62,11 +66,11 @@ class BuiltPage:
 class BuiltPages(dict[str, BuiltPage]):
     """Reads each page when it is first asked for."""
 
-    def __init__(self, project: Project) -> None:
-        self.project = project
+    def __init__(self, files: Files) -> None:
+        self.files = files
 
     def __missing__(self, page: str) -> BuiltPage:
-        return self.setdefault(page, BuiltPage(self.project, page))
+        return self.setdefault(page, BuiltPage(self.files, page))
 
 
 def _skeleton(link: str) -> str:

@@ -26,6 +26,10 @@ class Sources:
         self._files = Files(project)
         self._layout = Layout(self._files, settings)
 
+    def add_served(self, bodies: dict[str, bytes]) -> None:
+        """A crawl's pages by their URLs, which stand in for the built files."""
+        self._files.served |= bodies
+
     def locate(self, problems: list[Problem]) -> list[Finding]:
         """One finding for each place to edit, sorted by file and line."""
         if not problems:
@@ -37,7 +41,7 @@ class Sources:
             from linkcore.sources.findings import in_built_files
 
             links = ((problem, use) for problem in problems for use in problem.uses)
-            findings = in_built_files(links, BuiltPages(self._layout.project), self._layout)
+            findings = in_built_files(links, BuiltPages(self._files), self._layout)
         return sorted(findings, key=lambda f: (f.file, f.line or 0, f.typed, f.kind))
 
     def links(self) -> dict[str, list[str]]:

@@ -87,6 +87,7 @@ class Files:
         self.project = project
         self.began = time.time_ns()
         self.failures: dict[str, str] = {}  # path: why it could not be read
+        self.served: dict[str, bytes] = {}  # URL: body, in a crawl
         self._by_path: dict[str, Source | None] = {}
 
     def get(self, path: str, form: str = "markdown") -> Source | None:

@@ -19,9 +19,11 @@ def place_of(finding: Finding) -> Place:
 
 
 def cause_of(problem: Problem, use: Use) -> tuple[str, str]:
-    """`#frag` has another target on each page, but one cause."""
+    """`#frag` has another target on each page, but one cause. So has a missing page, at any fragment."""
     kind, link = problem.verdict.kind, use.url.strip()
-    return kind, link if link.startswith("#") or kind == "invalid" else problem.target
+    if link.startswith("#") or kind == "invalid":
+        return kind, link
+    return kind, urls.without_fragment(problem.target) if kind == "missing" else problem.target
 
 
 def make_finding(

@@ -161,6 +161,8 @@ def keys_of_built(link: str, page_url: str, leads_to_page: bool, layout: Layout)
     is_own = urls.is_web(url) and urls.authority(url) == urls.authority(page_url)
     if not is_own or (path := layout.built_path(url)) is None:
         return keys
+    if "//" in urls.path(url):  # `{{ base_url }}/a` on MkDocs' 404 page, whose base_url ends in a slash
+        keys.append(url.replace(urls.path(url), re.sub("/+", "/", urls.path(url)), 1))
     keys.append(_tag_key(route(path).rpartition("/")[2]))
     if leads_to_page and (file := layout.source_of(url)):
         keys.append(_file_key(file, split_link(url)[2]))

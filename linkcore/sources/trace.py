@@ -31,7 +31,7 @@ class Tracer:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self.indexes = Indexes(layout)
-        self.built = BuiltPages(layout.project)
+        self.built = BuiltPages(layout.files)
         self._page_urls: dict[str, str] = {}
 
     def trace(self, problems: list[Problem]) -> list[Trace]:

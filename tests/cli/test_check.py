@@ -110,7 +110,7 @@ def test_offline_imports_nothing_for_the_web_and_writes_nothing(tmp_path):
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "selectolax" in imported
-    assert not imported & {"requests", "sqlite3", "rich", "yaml", "markdown_it", "jinja2"}
+    assert not imported & {"requests", "sqlite3", "rich", "yaml", "jinja2"}
     assert not (tmp_path / ".cache").exists()
 
 

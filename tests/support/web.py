@@ -63,7 +63,7 @@ class Handler(BaseHTTPRequestHandler):
         if self.command != "HEAD":
             self.wfile.write(body)
 
-    do_GET = do_HEAD = do_POST = do_CONNECT = answer  # noqa: N815
+    do_GET = do_HEAD = do_POST = do_CONNECT = answer
 
     def handle(self):
         with contextlib.suppress(OSError):
