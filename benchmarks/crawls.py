@@ -19,6 +19,7 @@ http {{
     access_log off; default_type application/octet-stream;
     types {{ text/html html; text/css css; image/svg+xml svg; }}
     client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+    add_header LinkChecker "may hurry";  # without it, LinkChecker keeps to 10 requests a second
     server {{ listen 127.0.0.1:{port}; root "{root}"; }}
 }}
 """

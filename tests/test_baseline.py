@@ -17,7 +17,7 @@ VERSION_1 = """{
     {"file": "docs/b.md", "url": "café.md", "class": "missing", "target": "café/"}
   ]
 }
-"""  # noqa: E501
+"""
 SITE = "https://example.org/"
 DEAD = finding()
 MISSING = finding("café/", "missing", typed="café.md", file="docs/b.md")

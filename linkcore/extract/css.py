@@ -9,6 +9,9 @@ _MAY_FETCH = re.compile(r"""url\(\s*+["']?+(?!data:|#)|@import|image-set\(""")
 # Fallback fonts and behaviours for browsers that no longer exist; themes often leave them out.
 _OBSOLETE = re.compile(r"(?i)\.(?:eot|htc)(?:[?#]|$)")
 _OBSOLETE_FONT = re.compile(r"(?i)\.(?:eot|svgz?)(?:[?#]|$)")
+# Runs of rules that can hold no URL, comment or odd string: nearly all of a sheet.
+_PLAIN = r"""(?:[^{}()"'/\\@]++|"[\w\\ -]*+(?<!\\)"|(?<![Ll])(?<!-set)\([^{}()"'/\\]*+\))*+"""
+_PLAIN_RULES = re.compile(rf"\}}(?:{_PLAIN}\{{{_PLAIN}\}})++")
 _TAKES_STRINGS = ("import", "url", "image-set", "-webkit-image-set")
 
 
@@ -17,6 +20,7 @@ def css_urls(css: str) -> list[str]:
         return []
     import tinycss2
 
+    css = _PLAIN_RULES.sub("}", css)  # tinycss2 is pure Python, and reads about 1 MB a second
     return list(_urls(tinycss2.parse_component_value_list(css, skip_comments=True)))
 
 

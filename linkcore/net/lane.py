@@ -10,6 +10,8 @@ from linkcore.net.pace import Pace
 T = TypeVar("T")
 
 _TIMEOUTS_IF_SILENT, _TIMEOUTS_IF_HEARD = 3, 12
+_MOST_POSTPONED = 30
+_SLOW_S = 1.0  # a connection that is busy for so long is not worth waiting for
 
 
 class Wait(NamedTuple):
@@ -32,7 +34,9 @@ class Lane:
         self.host, self.limit, self.pace = host, limit, pace
         self.unstarted: deque[Task[None]] = deque()
         self.waiting: deque[tuple[Task[None], Request]] = deque()
-        self.active = 0
+        self.redirected: deque[tuple[Task[None], Request]] = deque()
+        self.active = self.connections = 0
+        self.started_at = 0.0
         self.sleepers = 0  # tasks that will be back after a wait
         self.begun = self.queued = self.answered = False
         self.alarm_at = 0.0
@@ -41,9 +45,31 @@ class Lane:
 
     @property
     def backlog(self) -> int:
-        return len(self.unstarted) + len(self.waiting)
+        return len(self.unstarted) + len(self.waiting) + len(self.redirected)
+
+    def next_queue(self) -> deque[tuple[Task[None], Request]] | None:
+        """None if a new task should start. A redirect can wait: an unasked link may need a second try."""
+        if self.waiting:
+            return self.waiting
+        return self.redirected if not self.unstarted or len(self.redirected) > _MOST_POSTPONED else None
+
+    def next_start(self, crowded: bool) -> float | None:
+        """When a request may start, or None if not before another ends."""
+        when = self.pace.next_start(self.active) if self.active < self.limit else None
+        # A new connection costs as much as two requests. While other hosts wait, it has to be worth that.
+        is_costly = crowded and self.active >= self.connections and self.backlog <= 3 * self.active
+        if when is not None and is_costly:
+            return max(when, self.started_at + _SLOW_S)
+        return when
+
+    def started(self, now: float) -> None:
+        self.active += 1
+        self.connections = max(self.connections, self.active)
+        self.started_at = now
+        self.pace.started(now)
 
     def record(self, request: Request, response: Response) -> None:
+        self.active -= 1
         if response.status is not None:
             self.answered, self._timeouts = True, 0
             if response.status != 429:

@@ -31,6 +31,7 @@ class Request(Struct, frozen=True):
     cookies: "CookieJar | None" = None
     trusted: bool = False  # the user named this origin, so it may be private
     verify_tls: bool = True
+    redirected: bool = False  # it follows a redirect
     timeout_s: float | None = None  # None is `timeout_ms`
     sender: "Callable[[str], Response] | None" = None  # what a worker calls with the URL, in place of HTTP
 

@@ -5,7 +5,7 @@ from bisect import bisect, insort
 MAX_WAIT_S = 60.0  # a host that asks for longer is left for the next run
 _MAX_REPEATED_WAIT_S = 20.0
 _MAX_STRIKES = 3
-_MARGIN = 1.03  # requests do not all take equally long to arrive
+_MARGIN = 1.02  # requests do not all take equally long to arrive
 
 
 class Pace:

@@ -108,7 +108,7 @@ class Scheduler:
             return
         if isinstance(need, Request):
             lane = self.lane(need.url)
-            lane.waiting.append((task, need))
+            (lane.redirected if need.redirected else lane.waiting).append((task, need))
             self._touched[lane] = None
         elif isinstance(need, Wait):
             if came_from:
@@ -156,19 +156,19 @@ class Scheduler:
     def _serve(self, lane: Lane) -> None:
         while lane.backlog and (lane.given_up or self._may_start(lane)):
             lane.begun = True
-            if not lane.waiting:
+            if (queue := lane.next_queue()) is None:
                 self._resume(lane.unstarted.popleft(), None, lane)
             elif lane.given_up:
                 refusal = Response(fault="given-up", detail=lane.given_up)
-                self._resumable.append((lane.waiting.popleft()[0], refusal, lane))
+                self._resumable.append((queue.popleft()[0], refusal, lane))
             else:
-                self._start(lane, *lane.waiting.popleft())
+                self._start(lane, *queue.popleft())
 
     def _may_start(self, lane: Lane) -> bool:
         if len(self._under_way) >= self.slots:
             self._touched[lane] = None
             return False
-        when = lane.pace.next_start(lane.active) if lane.active < lane.limit else None
+        when = lane.next_start(crowded=len(self.lanes) > self.slots // 4 and self._unfinished > self.slots)
         if when is None:
             return False
         if when <= time.monotonic():
@@ -180,8 +180,7 @@ class Scheduler:
 
     def _start(self, lane: Lane, task: Task[None], request: Request) -> None:
         exchange = Exchange(request, request.timeout_s or self._settings.external_links.timeout_ms / 1000)
-        lane.active += 1
-        lane.pace.started(exchange.sent_at)
+        lane.started(exchange.sent_at)
         self._under_way[exchange] = (task, lane)
         self._pool().send(exchange)
 
@@ -189,7 +188,6 @@ class Scheduler:
         if exchange not in self._under_way:  # it was cut off, and its worker has only now come back
             return
         task, lane = self._under_way.pop(exchange)
-        lane.active -= 1
         lane.record(exchange.request, response)
         self.requests += response.fault != "private" and not exchange.request.sender
         self._touched[lane] = None

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from requests_cache.backends.sqlite import SQLiteDict
 
 from linkcore.errors import LinkguardError
-from linkcore.net.cache import CacheError
+from linkcore.net.cache import SQLITE_FILE, CacheError
 from linkcore.state import LOCK_WAIT_S, is_damage, make_state_dir
 
 _BATCH = 900  # keys in one query
@@ -59,7 +59,7 @@ class _Table(SQLiteDict):
 
 class SQLiteStore:
     def __init__(self, folder: Path) -> None:
-        self._path = folder / "cache.sqlite"
+        self._path = folder / SQLITE_FILE
         with self._faults():
             make_state_dir(folder)
             self._table: Any = _Table(self._path, "links", serializer=None, timeout=LOCK_WAIT_S)

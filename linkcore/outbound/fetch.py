@@ -1,5 +1,6 @@
 """Follows one request hop by hop, so that each hop meets its own host's limits, rules and credentials."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
@@ -25,6 +26,7 @@ START_OF_PAGE = 64 * 1024  # enough to know a wall or a platform's error page
 ELSEWHERE = "leaves the site"
 _MAX_HOPS = 20  # as in browsers
 _MAX_429S = 5
+_PROVEN_HEADS = 5
 
 
 class Fetched(NamedTuple):
@@ -38,6 +40,7 @@ class Fetcher:
     def __init__(self, settings: Settings, scheduler: Scheduler, access: Access) -> None:
         self.settings, self.scheduler, self.access = settings, scheduler, access
         self.headless: set[str] = set()  # hosts where HEAD failed and GET worked
+        self._good_heads: Counter[str] = Counter()
 
     def look(self, url: str, method: Method, max_bytes: int = START_OF_PAGE) -> Task[Look]:
         """`fetch`, with the facts of a live page in place of its body."""
@@ -49,13 +52,19 @@ class Fetcher:
             return replace(look, page=page)
         return look
 
-    def glance(self, url: str) -> Task[Look]:
-        """HEAD; and GET, from the start, if HEAD fails in any way."""
+    def glance(self, url: str, *, head_may_say_gone: bool = False) -> Task[Look]:
+        """HEAD; and GET, from the start, if HEAD fails in any way.
+
+        A caller that will GET a missing page again anyway can take the word of a host whose HEAD works.
+        """
         host = urls.authority(url)
         if host in self.headless:
             return (yield from self.look(url, "GET"))
         head = yield from self.look(url, "HEAD")
+        self._good_heads[urls.authority(head.url)] += head.works
         if head.works or head.fault in ("private", "skipped", "given-up"):
+            return head
+        if head_may_say_gone and head.is_gone and self._good_heads[urls.authority(head.url)] >= _PROVEN_HEADS:
             return head
         get = yield from self.look(url, "GET")
         if get.works and len(head.chain) == 1 and (head.fault == "timeout" or head.status in (405, 501)):
@@ -74,7 +83,14 @@ class Fetcher:
                 trusted = urls.origin(url) in self.access.trusted
                 verify = self.settings.crawler.ssl_verify or not trusted
                 request = Request(
-                    method, url, self.access.headers(url, link), max_bytes, cookies, trusted, verify
+                    method,
+                    url,
+                    self.access.headers(url, link),
+                    max_bytes,
+                    cookies,
+                    trusted,
+                    verify,
+                    bool(chain),
                 )
                 response, tree, wall = yield from self._hop(request)
             chain.append(Hop(self.access.redact(url), response.status))

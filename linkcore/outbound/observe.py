@@ -52,7 +52,9 @@ class Observer:
     def _settled(self, url: str, *, whole: bool) -> Task[Evidence]:
         """Asks until the answer is one that a passing fault cannot explain."""
         fetcher, max_bytes = self._fetcher, WHOLE_PAGE if whole else START_OF_PAGE
-        look = yield from (fetcher.look(url, "GET", max_bytes) if whole else fetcher.glance(url))
+        look = yield from (
+            fetcher.look(url, "GET", max_bytes) if whole else fetcher.glance(url, head_may_say_gone=True)
+        )
         times_gone, host_lives = int(look.is_gone), False
         for tries in range(1, _MAX_GETS):
             self._note(look)

@@ -11,6 +11,8 @@ from linkcore.site.index import Site
 SEPARATOR = "\0"  # no parsed text holds it; one joined string is far smaller than a list
 _MAX_REMEMBERED = 100_000
 
+_Target = tuple[str | None, str | None]  # the file; or else the URL, if the link parses
+
 
 class Scan:
     """What some pages define and use. Scans of different pages merge."""
@@ -44,7 +46,8 @@ class Scanner:
         self.site = site
         self.unchecked = unchecked  # pages that only define anchors
         self.scan = Scan()
-        self._files: defaultdict[str, dict[str, str | None]] = defaultdict(dict)  # folder URL: link: file
+        self._nearby: defaultdict[str, dict[str, _Target]] = defaultdict(dict)  # by folder URL, then link
+        self._anywhere: dict[str, _Target] = {}
         self._remembered = 0
 
     def read(self, names: Iterable[str]) -> None:
@@ -72,7 +75,7 @@ class Scanner:
         if page in self.unchecked:
             return
         if self._remembered > _MAX_REMEMBERED:
-            self._files.clear()
+            self._nearby.clear()
             self._remembered = 0
         # `<use href="#icon">` means this page, whatever its base.
         symbols = [link for link in document.symbols if not (document.base and link.startswith("#"))]
@@ -85,32 +88,52 @@ class Scanner:
     def _look_up(self, page: str, base: str, links: Iterable[str], fragments_matter: bool) -> list[str]:
         """The hot loop. Navigation repeats on every page, so neighbours share their look-ups."""
         folder = base.partition("?")[0].partition("#")[0].rpartition("/")[0]
-        in_folder, in_parent = self._files[folder], self._files["../" + folder.rpartition("/")[0]]
-        if folder.count("/") < 3:
-            in_parent = in_folder
-        on_page: dict[str, str | None] = {}
-        fragments, deep_links = self.scan.fragments, []
+        parent = folder.rpartition("/")[0] if folder.count("/") > 2 else folder
+        in_folder, in_parent = self._nearby[folder], self._nearby[f"../{parent}"]
+        on_page: dict[str, _Target] = {}
+        fragments, loose, deep_links = self.scan.fragments, self.scan.loose, []
         for link in links:
-            path, _, fragment = link.partition("#")
+            path, mark, fragment = link.partition("#")
+            if mark and path[-1:] == " ":
+                path += mark  # a browser trims a link, but not its path
             # An empty path, a query alone, or padding that may hide either, depends on the page itself.
             known = in_parent if path[:3] == "../" else on_page if path[:1] in "? \t\n\r\f" else in_folder
-            try:
-                file = known[path]
-            except KeyError:
-                file = known[path] = self._file_of(path, base)
-                self._remembered += 1
+            if (target := known.get(path)) is None:
+                target = known[path] = self._target(path, base, folder)
+            file, url = target
             if file is None:
                 if not link.startswith(urls.NO_TARGET):
-                    self.scan.loose[urls.resolve(link, base), link, fragments_matter].append(page)
+                    loose[urls.resolve(link, base) if mark else url, link, fragments_matter].append(page)
             elif fragment and fragments_matter:
                 fragments[file].add(fragment)
                 deep_links.append(link)
         return deep_links
 
-    def _file_of(self, link: str, base: str) -> str | None:
-        url = urls.resolve(link, base)
-        path = None if url is None else self.site.path_of(url)
-        file = None if path is None else self.site.file_at(path)
-        if file is not None:
-            self.scan.reached.add(file)
-        return file
+    def _target(self, link: str, base: str, folder: str) -> _Target:
+        """Pages far apart share a look-up too, once the link is free of its page's own folder."""
+        self._remembered += 1
+        key = _free_of_folder(link, folder)
+        if (target := self._anywhere.get(key)) is None:
+            url = urls.resolve(link, base)
+            path = None if url is None else self.site.path_of(url)
+            file = None if path is None else self.site.file_at(path)
+            if file is not None:
+                self.scan.reached.add(file)
+            target = (file, None) if file else (None, url)
+            if key:
+                self._anywhere[key] = target
+        return target
+
+
+def _free_of_folder(link: str, folder: str) -> str:
+    """A key that links share only if they lead to one URL; empty for a link that stays in its folder."""
+    if link.startswith(("https://", "http://")):
+        return link
+    if link[:1] == "/":
+        return f"{'/'.join(folder.split('/', 3)[:3])} {link}"
+    steps = 0
+    while link.startswith("../", 3 * steps):
+        steps += 1
+    if not steps or steps > folder.count("/") - 2:
+        return ""
+    return f"{folder.rsplit('/', steps)[0]}/./{link[3 * steps :]}"

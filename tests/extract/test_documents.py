@@ -1,10 +1,11 @@
 import html as escaping
 
 import pytest
-from hypothesis import given
+import tinycss2
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from linkcore.extract import LimitError, html
+from linkcore.extract import LimitError, css, html
 from linkcore.extract.css import css_urls, sheet_urls
 from linkcore.extract.sitemap import extract_sitemap
 
@@ -54,7 +55,7 @@ def test_any_link_and_anchor_is_found_as_written(texts):
 
 
 @pytest.mark.parametrize(
-    ("css", "expected"),
+    ("sheet", "expected"),
     [
         ('@import "a" screen; @import url(b) layer(x); p{content:"c"}', "a b"),
         (r"@media print{p{background:url(a\)b), image-set('c' 1x, url(d) 2x)}}", "a)b c d"),
@@ -65,8 +66,21 @@ def test_any_link_and_anchor_is_found_as_written(texts):
     ],
     ids=range(6),
 )
-def test_css(css, expected):
-    assert set(css_urls(css)) == set(expected.split())
+def test_css(sheet, expected):
+    assert set(css_urls(sheet)) == set(expected.split())
+
+
+css_parts = st.sampled_from(
+    [*"{}()\"';\\", "p{a:b}", "url(a)", "url(", "/*", "*/", "@import ", '"b"', "rgb(1)", "image-set("]
+)
+
+
+@settings(max_examples=500)
+@given(st.lists(css_parts, max_size=14).map("".join))
+def test_skipping_plain_rules_loses_no_url(sheet):
+    sheet = f"p{{}}{sheet}p{{c:url(z)}}"
+    tokens = tinycss2.parse_component_value_list(sheet, skip_comments=True)
+    assert len(css_urls(sheet)) == len(list(css._urls(tokens)))
 
 
 def test_a_sheet_s_own_encoding():

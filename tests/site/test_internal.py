@@ -204,5 +204,10 @@ def test_shared_look_ups_agree_with_resolving_each_link_alone(tmp_path_factory, 
         url = urls.resolve(link, urls.page_url(page, SITE_URL))
         return url is None or site.path_of(url) is None or site.file_at(site.path_of(url)) is None
 
+    assert all(
+        url == urls.resolve(link, urls.page_url(page, SITE_URL))
+        for (url, link, _), pages in scanner.scan.loose.items()
+        for page in pages
+    )
     expected = {(link, page) for link in links for page in site.pages if leads_nowhere(link, page)}
     assert {(key[1], page) for key, pages in scanner.scan.loose.items() for page in pages} == expected
