@@ -1,7 +1,6 @@
 """What the plugins add to a generator's own time."""
 
 import contextlib
-import re
 import shutil
 import statistics
 import subprocess
@@ -64,7 +63,7 @@ def plugins(scratch: Path, options: Namespace) -> None:
 
 
 def serve(scratch: Path, options: Namespace) -> None:
-    """mkdocs serve's rebuild after one page is edited, as MkDocs itself times it"""
+    """mkdocs serve's rebuild after one page is edited, until the browser is told to reload"""
     for project in _copies(scratch, options):
         if not (project / "mkdocs.yml").exists():
             continue
@@ -74,9 +73,12 @@ def serve(scratch: Path, options: Namespace) -> None:
         try:
             times: dict[Path, list[float]] = {folder: [] for folder in servers}
             for folder in [*servers] * options.runs * 2:
-                with (folder / "docs/index.md").open("a") as page:
+                with min((folder / "docs").glob("*.md")).open("a") as page:
                     page.write("\nOne more line.\n")
-                times[folder].append(float(_await(servers[folder], r"built in ([\d.]+)")[1]))
+                _await(servers[folder], "Building documentation")
+                start = time.perf_counter()
+                _await(servers[folder], "Reloading browsers")
+                times[folder].append(time.perf_counter() - start)
                 time.sleep(1)
         finally:
             for server in servers.values():
@@ -92,5 +94,5 @@ def _serve(project: Path) -> "subprocess.Popen[str]":
     return server
 
 
-def _await(server: "subprocess.Popen[str]", pattern: str) -> re.Match[str]:
-    return next(filter(None, (re.search(pattern, line) for line in server.stderr or ())))
+def _await(server: "subprocess.Popen[str]", text: str) -> None:
+    next(line for line in server.stderr or () if text in line)

@@ -14,7 +14,7 @@ from benchmarks.timing import Command, installed, show, side_by_side
 
 NGINX = """
 daemon off; master_process off; pid nginx.pid; error_log /dev/null;
-events {{}}
+events {{ worker_connections 8192; }}
 http {{
     access_log off; default_type application/octet-stream;
     types {{ text/html html; text/css css; image/svg+xml svg; }}
@@ -52,6 +52,13 @@ def crawl(scratch: Path, options: Namespace) -> None:
             commands: dict[str, Command] = {"linkguard": ["linkguard", "crawl", url]}
             if installed("linkinator"):
                 commands["linkinator"] = [
+                    *(
+                        "env",
+                        "-u",
+                        "http_proxy",
+                        "-u",
+                        "https_proxy",
+                    ),  # it ignores no_proxy; --skip confines it
                     "linkinator",
                     url,
                     "--recurse",

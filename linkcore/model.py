@@ -35,6 +35,7 @@ DEFAULT_SEVERITY: dict[Kind, Severity] = {
     "unverifiable": "notice",
     "blocked": "notice",
 }
+UNSETTLED: tuple[Kind, ...] = ("unverifiable", "blocked")  # the classes that say nothing of the link
 RANK = {"notice": 0, "warning": 1, "error": 2, "never": 3}
 
 

@@ -116,6 +116,8 @@ class Settings(Table, frozen=True):
         )
 
     def ignores_page(self, page: str) -> bool:
+        if not self.ignore_pages:
+            return False
         from fnmatch import fnmatchcase
 
         # `*` crosses folders, so `**/` adds only the case of no folder at all.

@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ class LinkguardPlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
     def __init__(self) -> None:
         self.options: dict[str, Any] = {}
         self.serving = False
+        self.preview: threading.Thread | None = None
         self.deployed_url: str | None = None
         self.depth = 0  # mkdocs-static-i18n builds each language from within the first one's build
         self.files: list[Files] = []
@@ -50,6 +52,7 @@ class LinkguardPlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         self.depth += 1
         if self.depth > 1:
             return
+        self._await_preview()
         self.files = []
         # `serve --clean` calls itself a build, but points site_url at the server all the same.
         is_temporary = os.path.basename(config.site_dir).startswith(("mkdocs_", "properdocs_"))
@@ -73,27 +76,28 @@ class LinkguardPlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         self.depth -= 1
         if self.depth > 0:
             return
-        quiet = not log.isEnabledFor(logging.INFO)
-        try:
-            result = check_build(
-                self._describe(config), preview=self.serving, strict=config.strict, quiet=quiet
-            )
-        except LinkguardError as error:
-            if not self.serving:
-                raise Stop(str(error), 2) from None
-            self._warn(config, str(error))
+        generator = self._describe(config)
+        if self.serving:  # on a thread, so that the browser reloads without waiting for us
+            self.preview = threading.Thread(target=_preview, args=(generator,), daemon=True)
+            self.preview.start()
             return
+        try:
+            result = check_build(generator, strict=config.strict, quiet=not log.isEnabledFor(logging.INFO))
+        except LinkguardError as error:
+            raise Stop(str(error), 2) from None
         if result.failing():
             cause = " (--strict fails on warnings too)" if config.strict else ""
             raise Stop(f"the findings above fail the build{cause}", 1)
         if warnings := result.warnings():
-            self._warn(config, f"broken or doubtful links: {len(warnings)}")
+            log.warning(f"broken or doubtful links: {len(warnings)}")
 
-    def _warn(self, config: MkDocsConfig, message: str) -> None:
-        if config.strict:  # a logged warning would stop the server
-            print(f"WARNING -  linkguard: {message}", file=sys.stderr)
-        else:
-            log.warning(message)
+    def on_shutdown(self) -> None:
+        self._await_preview()
+
+    def _await_preview(self) -> None:
+        """MkDocs is about to empty the folder that it reads."""
+        if self.preview:
+            self.preview.join()
 
     def _describe(self, config: MkDocsConfig) -> Generator:
         file = Path(os.path.abspath(config.config_file_path or "mkdocs.yml"))
@@ -113,3 +117,13 @@ class LinkguardPlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         if self.deployed_url is None:  # absolute links to the deployed site are internal in a preview too
             self.deployed_url = read_mkdocs(file).site_url if file.is_file() else ""
         return generator._replace(site_url=self.deployed_url)
+
+
+def _preview(generator: Generator) -> None:
+    try:
+        found = len(check_build(generator, preview=True).warnings())
+        message = f"broken or doubtful links: {found}" if found else ""
+    except LinkguardError as error:
+        message = str(error)
+    if message:  # not logged: under --strict, that would stop the server
+        print(f"WARNING -  linkguard: {message}", file=sys.stderr)

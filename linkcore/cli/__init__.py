@@ -9,7 +9,7 @@ import click
 from linkcore.errors import LinkguardError
 from linkcore.report import printable
 
-COMMANDS = ("check", "fix", "baseline", "crawl", "archive", "history", "cache")
+COMMANDS = ("check", "fix", "baseline", "crawl", "archive", "history", "cache", "schema")
 
 
 class LazyGroup(click.Group):
@@ -51,8 +51,6 @@ def linkguard() -> None:
 
 
 def main() -> None:
-    # A run builds large structures with no cycles; the default threshold would rescan them endlessly.
-    gc.set_threshold(200_000)
     try:
         linkguard(prog_name="linkguard")
     except Exception:

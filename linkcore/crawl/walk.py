@@ -4,6 +4,7 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from linkcore import urls
@@ -51,6 +52,7 @@ class Walk:
         self._settings, self._limits = fetcher.settings, fetcher.settings.crawler
         self._depths: dict[str, int] = {}  # of every URL that is or was queued
         self._found: dict[str, list[tuple[str, Role]]] = {}  # page that was read: what it leads to
+        self._target = lru_cache(50_000)(self._resolve)
         self._queued_pages = self._kept_bytes = 0
 
     def begin(self, start: str) -> Fetched:
@@ -162,6 +164,7 @@ class Walk:
             self.bodies[page] = body
         is_checked = not self._settings.ignores_page(urls.decode(page.removeprefix(self.scope.root)))
         base = (document.base and urls.resolve(document.base, page)) or page
+        folder = urls.resolve(".", base) or base
         found: dict[tuple[str, Role], None] = {}
         groups: dict[Role, Collection[str]] = {
             "link": document.links,
@@ -172,9 +175,9 @@ class Walk:
             groups = {"sitemap": document.links}
         for role, links in groups.items():
             for link in links:
-                target = urls.resolve(link, page if role == "symbol" and link.startswith("#") else base)
-                target = target and self.scope.localise(target)
-                is_own = target is not None and self.reaches(target, role)
+                start = page if role == "symbol" and link.startswith("#") else base
+                # Menus repeat, and only an empty path makes a link depend on more than its folder.
+                target, is_own = self._target(link, start if link.lstrip()[:1] in "#?" else folder, role)
                 if is_checked and role != "sitemap" and (is_own or not is_sitemap):
                     self.uses[target, link, role].append(page)
                 if target and is_own and not self._settings.ignores_link(link, target):
@@ -183,6 +186,12 @@ class Walk:
         self._follow(page)
         if not self._limits.max_depth:
             self._found[page] = []
+
+    def _resolve(self, link: str, base: str, role: Role) -> tuple[str | None, bool]:
+        """The link's URL, and whether the crawl reaches it."""
+        target = urls.resolve(link, base)
+        target = target and self.scope.localise(target)
+        return target, target is not None and self.reaches(target, role)
 
 
 def _document(fetched: Fetched, role: Role) -> Document | None:

@@ -56,9 +56,12 @@ def extract(tree: LexborHTMLParser) -> Document:
         tag = node.tag
         if tag in _ASSET_ATTRIBUTES:
             assets += map(a.get, _ASSET_ATTRIBUTES[tag])
-            assets += _srcset(a.get("srcset"))
+            if "srcset" in a:
+                assets += _srcset(a["srcset"])
         elif tag == "link" and _FETCHED.search(a.get("rel") or ""):
-            assets += [a.get("href"), *_srcset(a.get("imagesrcset"))]
+            assets.append(a.get("href"))
+            if "imagesrcset" in a:
+                assets += _srcset(a["imagesrcset"])
         elif tag == "area":
             links.append(a.get("href"))
         elif tag == "use":

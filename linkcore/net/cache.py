@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import os
 import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 FORMAT = 1  # part of every key, so that no version reads another's records
-SQLITE_FILE = "cache.sqlite"
 _FLUSH_EVERY_S = 3.0
 
 
@@ -47,8 +45,7 @@ class Cache:
 
     def get_many(self, names: Sequence[str], shape: type[T]) -> list[T | None]:
         rows: Sequence[bytes | None] = [None] * len(names)
-        is_new = not (self.is_redis or os.path.exists(os.path.join(self._place, SQLITE_FILE)))
-        if self._usable and names and not is_new:  # a first run need not wait for the backend's import
+        if self._usable and names:
             with self._surviving_faults():
                 rows = self.store.read([_key(name) for name in names])
         decoder = msgspec.json.Decoder(shape)

@@ -4,16 +4,16 @@ import contextlib
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
-from requests_cache.backends.sqlite import SQLiteDict
-
 from linkcore.errors import LinkguardError
-from linkcore.net.cache import SQLITE_FILE, CacheError
+from linkcore.net.cache import CacheError
 from linkcore.state import LOCK_WAIT_S, is_damage, make_state_dir
 
 _BATCH = 900  # keys in one query
+_READ = "SELECT key, value FROM links WHERE +expires > ? AND key IN ({})"  # the + keeps to the keys' index
 
 
 class Store(Protocol):
@@ -43,35 +43,28 @@ def _batches(keys: Sequence[str]) -> Iterator[Sequence[str]]:
     return (keys[at : at + _BATCH] for at in range(0, len(keys), _BATCH))
 
 
-class _Table(SQLiteDict):
-    @contextlib.contextmanager
-    def _acquire_sqlite_lock(self) -> Iterator[None]:
-        """The original retries a locked database for ever, and drops a failed write silently."""
-        assert self._connection
-        self._connection.execute("BEGIN IMMEDIATE")
-        self._active_transaction = True
-        try:
-            with self._connection:
-                yield
-        finally:
-            self._active_transaction = False
-
-
 class SQLiteStore:
     def __init__(self, folder: Path) -> None:
-        self._path = folder / SQLITE_FILE
-        with self._faults():
-            make_state_dir(folder)
-            self._table: Any = _Table(self._path, "links", serializer=None, timeout=LOCK_WAIT_S)
+        self._path = folder / "cache.sqlite"
+
+    @cached_property
+    def _table(self) -> Any:
+        from linkcore.net.table import Table
+
+        make_state_dir(self._path.parent)
+        return Table(self._path, "links", serializer=None, timeout=LOCK_WAIT_S)
 
     def read(self, keys: Sequence[str]) -> list[bytes | None]:
+        """Straight from the file: importing requests-cache would be half of a run that is all cached."""
         found: dict[str, bytes] = {}
-        with self._faults(), self._table.connection() as db:
-            for batch in _batches(keys):
-                marks = ",".join("?" * len(batch))
-                # The + keeps SQLite from searching by the index on `expires`.
-                query = f"SELECT key, value FROM links WHERE +expires > ? AND key IN ({marks})"
-                found.update(db.execute(query, (time.time(), *batch)))
+        with self._faults():
+            if self._path.exists():
+                with contextlib.closing(sqlite3.connect(self._path, LOCK_WAIT_S)) as db:
+                    is_made = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'links'").fetchone()
+                    for batch in _batches(keys if is_made else ()):
+                        found.update(
+                            db.execute(_READ.format(",".join("?" * len(batch))), (time.time(), *batch))
+                        )
         return [found.get(key) for key in keys]
 
     def write(self, records: Mapping[str, tuple[bytes, float]]) -> None:
@@ -93,7 +86,8 @@ class SQLiteStore:
             self._table.clear()
 
     def close(self) -> None:
-        self._table.close()
+        if "_table" in self.__dict__:
+            self._table.close()
 
     @contextlib.contextmanager
     def _faults(self) -> Iterator[None]:

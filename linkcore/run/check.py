@@ -2,7 +2,7 @@
 
 from linkcore import urls
 from linkcore.errors import LinkguardError
-from linkcore.model import Project, Result
+from linkcore.model import UNSETTLED, Project, Result
 from linkcore.run.session import Session
 from linkcore.settings import Settings
 
@@ -28,8 +28,9 @@ def accept(project: Project, settings: Settings, *, quiet: bool) -> tuple[int, R
         session.conclude(session.findings(), baseline=False)
     if session.result.interrupted:
         raise KeyboardInterrupt
-    # Notices come and go with the network, and would churn the file without ever failing a run.
-    findings = [f for f in session.result.findings if f.severity != "notice" or settings.fail_on == "notice"]
+    # These come and go with the network, and would churn the file without ever failing a run.
+    failing = set(map(id, session.result.failing()))
+    findings = [f for f in session.result.findings if f.kind not in UNSETTLED or id(f) in failing]
     path, root = project.root / settings.baseline, project.root
     return write_baseline(
         path, findings, lambda old: not session.judged(old), settings.site_url, root

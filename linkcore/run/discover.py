@@ -14,16 +14,19 @@ if TYPE_CHECKING:
 SETTINGS_FILE = "linkguard.toml"
 _GENERATOR_FILES = ("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "properdocs.yaml", "pelicanconf.py")
 
-Layer = tuple[str, object]
 
-
-def settings_for(root: Path, generator: "Generator | None", *above: Layer) -> Settings:
-    """The generator's site URL, under linkguard.toml, under the plugin's options, under the rest."""
+def settings_for(
+    root: Path, generator: "Generator | None", overrides: object = None, config: Path | None = None
+) -> Settings:
+    """Lowest first: the generator's URL, linkguard.toml, the plugin's options, `config`, the overrides."""
     file = root / SETTINGS_FILE
-    layers: list[Layer] = [(SETTINGS_FILE, read_toml(file) if file.exists() else {})]
-    if generator:
-        layers = [("the site's URL", {"site_url": generator.site_url}), *layers, generator.options]
-    return load_settings(*layers, *above)
+    return load_settings(
+        ("the site's URL", {"site_url": generator.site_url if generator else ""}),
+        (SETTINGS_FILE, read_toml(file) if file.exists() and not config else None),
+        *([generator.options] if generator else []),
+        (str(config), read_toml(config) if config else None),
+        ("the command line", overrides),
+    )
 
 
 def find_project(
@@ -31,22 +34,18 @@ def find_project(
 ) -> tuple[Project, Settings]:
     """The project in the working folder. `config` is a settings file, or a generator's own config."""
     root = root or Path.cwd()
-    above: list[Layer] = [("the command line", overrides)]
     file = next((root / name for name in _GENERATOR_FILES if (root / name).is_file()), None)
     if config and config.suffix in (".yml", ".yaml", ".py"):
-        file = Path(os.path.abspath(config))
-    elif config:
-        above.insert(0, (str(config), read_toml(config)))
+        file, config = Path(os.path.abspath(config)), None
     if file is None:
-        return Project(root=root), load_settings(*above) if config else settings_for(root, None, *above)
+        return Project(root=root), settings_for(root, None, overrides, config)
 
     from linkcore.run import generators, record
 
     generator = generators.read_pelican(file) if file.suffix == ".py" else generators.read_mkdocs(file)
-    root = generator.project.root
-    settings = settings_for(root, generator, *above)
+    settings = settings_for(file.parent, generator, overrides, config)
     if built := record.last_build(generator, settings):
-        return built.project, settings_for(root, built, *above)
+        return built.project, settings_for(file.parent, built, overrides, config)
     return generator.project, settings
 
 

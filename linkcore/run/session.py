@@ -1,5 +1,6 @@
 """One run, from a source of links to a result. What only the web needs is imported only for it."""
 
+import gc
 import os
 import time
 from collections import Counter
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 
 from linkcore import urls
 from linkcore.links import Links
-from linkcore.model import Finding, Kind, Problem, Project, Result, Verdict
+from linkcore.model import UNSETTLED, Finding, Kind, Problem, Project, Result, Verdict
 from linkcore.progress import Progress
 from linkcore.report import format_for
 from linkcore.settings import Settings
@@ -45,6 +46,9 @@ class Session:
             self.sources.require_ref(settings.since)
 
     def __enter__(self) -> Self:
+        # A run builds large structures with no cycles, which the collector would rescan endlessly.
+        self._exits.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(200_000)
         self._exits.enter_context(self.progress)
         return self
 
@@ -177,7 +181,7 @@ class Session:
     def _unsettled(self) -> set[str]:
         unknown = Verdict("unverifiable", "")
         verdicts = ((target, self.verdicts.get(target, unknown)) for target in self._links.outbound)
-        return {urls.redact(target) for target, v in verdicts if v and v.kind in ("unverifiable", "blocked")}
+        return {urls.redact(target) for target, v in verdicts if v and v.kind in UNSETTLED}
 
     def _dated(self, target: str, verdict: Verdict) -> Verdict:
         record = (

@@ -1,5 +1,6 @@
 """Reads pages and looks their links up. A scan keeps only what one page cannot settle."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
@@ -10,6 +11,7 @@ from linkcore.site.index import Site
 
 SEPARATOR = "\0"  # no parsed text holds it; one joined string is far smaller than a list
 _MAX_REMEMBERED = 100_000
+_steps_up = re.compile(r"(?:\.\./)*").match
 
 _Target = tuple[str | None, str | None]  # the file; or else the URL, if the link parses
 
@@ -131,9 +133,7 @@ def _free_of_folder(link: str, folder: str) -> str:
         return link
     if link[:1] == "/":
         return f"{'/'.join(folder.split('/', 3)[:3])} {link}"
-    steps = 0
-    while link.startswith("../", 3 * steps):
-        steps += 1
+    steps = _steps_up(link).end() // 3  # type: ignore[union-attr]
     if not steps or steps > folder.count("/") - 2:
         return ""
     return f"{folder.rsplit('/', steps)[0]}/./{link[3 * steps :]}"

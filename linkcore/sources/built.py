@@ -10,6 +10,8 @@ from linkcore.sources.files import Files, Source, Unreadable, read_bytes, relati
 from linkcore.sources.scan import css, format_of, html
 from linkcore.sources.scan.spots import BARE_URL, Spot, unescape_entities
 
+_MOST_SEARCHES = 30  # beyond these, one scan of the page costs less
+
 
 def words_around(text: str, start: int, end: int, reach: int) -> set[str]:
     around = f"{text[max(start - reach, 0) : start]} {text[end : end + reach]}"
@@ -26,13 +28,25 @@ class BuiltPage:
                     0
                 ]
         self.exists = bool(data)
+        self._searches = 0
         form = format_of(page.partition("?")[0])
         self.file = Source(path, relative(path, project.root) if path else page, data, form)
 
     def spots(self, link: str) -> list[Spot]:
         """Where the page has that link."""
+        self._searches += 1
+        if self._searches <= _MOST_SEARCHES and (only := self._search(link)):
+            return [only]
         alike = self._spots.get(_skeleton(link), [])
         return [spot for spot in alike if spot.link == link.strip()] or alike
+
+    def _search(self, link: str) -> Spot | None:
+        """A link that the page quotes just once is found without reading the markup."""
+        quoted, text = f'="{link}"', self.file.text
+        start = text.find(quoted)
+        if start < 0 or text.find(quoted, start + 1) >= 0 or not text.endswith(("href", "src"), 0, start):
+            return None
+        return Spot(start + 2, start + 2 + len(link), link, "html")
 
     @cached_property
     def _spots(self) -> dict[str, list[Spot]]:

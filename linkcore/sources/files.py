@@ -13,6 +13,7 @@ from linkcore.sources.scan.spots import Include, Scan, Spot
 
 MAX_MEGABYTES = 32
 BOM = "\ufeff"
+_INCLUDE_MARKS = ("8<", "{!", "{%", "include::", ":file:")
 
 
 class Unreadable(Exception):
@@ -59,6 +60,11 @@ class Source:
     @cached_property
     def scan(self) -> Scan:
         return scan(self.text, self.form, self.python_markdown)
+
+    @property
+    def includes(self) -> list[Include]:
+        """A theme's link is on every page, and should not cost a scan of every source."""
+        return self.scan.includes if any(mark in self.text for mark in _INCLUDE_MARKS) else []
 
     @cached_property
     def line_starts(self) -> list[int]:

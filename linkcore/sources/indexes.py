@@ -51,7 +51,7 @@ class Indexes:
         parts = [Part(source, range(len(source.text)), context)]
         seen = {(source, parts[0].offsets)}
         for parent, _, outer in () if unbuilt else parts:  # grows as includes are found
-            for include in parent.scan.includes:
+            for include in parent.includes:
                 folder = context.folder if parent is source else os.path.dirname(parent.path)
                 child = self.files.included(include, parent, folder)
                 if child and (child, offsets := child.part(include)) not in seen:
@@ -62,8 +62,11 @@ class Indexes:
 
     def in_page(self, page: str, keys: list[str]) -> list[Match]:
         matches: list[Match] = []
+        clue = _clue(keys, self.layout.root_url(page))
         for source, offsets, context in self.parts(page):
             if source not in self._absolute:
+                if clue not in source.text:
+                    continue
                 spots = (spot for spot in source.scan.spots if is_absolute(spot.link))
                 self._absolute[source] = self._add(defaultdict(list), source, spots, context)
             found = _look_up(self._absolute[source], keys)
@@ -129,6 +132,14 @@ class Indexes:
             for key, base, weak in readings(spot, context, self.layout):
                 index[key].append(Match(source, spot, context.folder, base, weak))
         return index
+
+
+def _clue(keys: list[str], root_url: str) -> str:
+    """A word that any spelling of a link to another host must hold; empty for other links."""
+    if not urls.is_web(keys[0]) or urls.authority(keys[0]) == urls.authority(root_url):
+        return ""
+    words = re.findall("[a-z0-9]+", keys[1].partition("//")[2].partition("#")[0].partition("%")[0])
+    return max(words, key=len, default="")
 
 
 def _look_up(index: Index, keys: list[str]) -> list[Match]:

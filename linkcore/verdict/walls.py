@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
@@ -79,7 +80,13 @@ def _matches(
         return False
     if entry.text:
         return bool(re.search(entry.text, (tree.html or "")[:_TEXT_SEARCHED], re.I))
-    if not tree.css_first(entry.element):
+    if _clue(entry.element) not in tree.raw_html or not tree.css_first(entry.element):
         return False
     prose = " ".join(node.text() for node in tree.css("p")[:100])
     return status in _REFUSALS or len(prose.split()) <= _MAX_WALL_WORDS
+
+
+@cache
+def _clue(selector: str) -> bytes:
+    """Its longest word, which the page must hold. Looking for that is far quicker than selecting."""
+    return max(re.findall(rb"[\w.-]+", selector.encode()), key=len)  # type: ignore[no-any-return]
