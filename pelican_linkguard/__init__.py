@@ -84,9 +84,11 @@ def finish(pelican: Any) -> None:
             return
         raise SystemExit(2) from None
     # Under --autoreload, anything raised (by --fatal too) would make Pelican rebuild in a tight loop.
+    if watching:
+        return
     if result.failing():
         raise SystemExit(1)
-    if not watching and (warnings := result.warnings()):
+    if warnings := result.warnings():
         log.warning("linkguard: broken or doubtful links: %s", len(warnings))  # one, for --fatal to act on
 
 

@@ -29,7 +29,7 @@ def check_build(
     if strict and RANK[settings.fail_on] > RANK["warning"]:
         settings = replace(settings, fail_on="warning")
     if preview:
-        settings = replace(settings, offline=True, since="", reports=(), fail_on="never")
+        settings = replace(settings, offline=True, since="", reports=())
     else:
         record_build(generator, settings)
     result = check(project, settings, quiet=quiet or preview)

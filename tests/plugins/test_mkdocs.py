@@ -117,22 +117,22 @@ def test_serve_warns_of_internal_links_and_goes_on(tmp_path, serve, flags):
     project(tmp_path, {"docs/index.md": f'<a href="https://acme.org/docs/one/">x</a> <{server.url}>'})
     command = [program("mkdocs"), "serve", "--livereload", "-a", f"127.0.0.1:{closed_port()}", *flags]
 
-    def wait_for(text, times=1):
+    def wait_for(text):
         for _ in range(600):
-            if log.read_text().count(text) >= times or child.poll() is not None:
+            if text in log.read_text() or child.poll() is not None:
                 break
             time.sleep(0.1)
-        assert log.read_text().count(text) >= times, log.read_text()
+        assert text in log.read_text(), log.read_text()
 
     with log.open("w") as out, subprocess.Popen(command, cwd=tmp_path, stdout=out, stderr=out) as child:
         try:
             wait_for("Serving on")
+            wait_for("docs/index.md:1: error [missing] https://acme.org/docs/one/")
             write(tmp_path, {"docs/index.md": '\n<a href="two/">x</a>'})
-            wait_for("Documentation built", 2)
+            wait_for("Reloading browsers")
             wait_for("docs/index.md:2: error [missing] two/")
         finally:
             child.kill()
-    assert "docs/index.md:1: error [missing] https://acme.org/docs/one/" in log.read_text()
     assert (server.log, (tmp_path / "links.json").exists()) == ([], False)
 
 
