@@ -62,7 +62,8 @@ def judge_content(evidence: Evidence) -> Verdict | None:
         return Verdict("suspect", "soft 404: sent to an error page")
     if evidence.siblings and urls.origin(evidence.siblings[0].chain[0].url) != urls.origin(look.chain[0].url):
         # The link's own host was honest, and the one that it leads to was probed.
-        return judge_content(replace(evidence, look=replace(look, chain=look.chain[-1:])))
+        look = replace(look, chain=look.chain[-1:])
+        evidence = replace(evidence, look=look)
     start, end = look.chain[0].url, look.url
     moved = not (is_own_index(start, end) or is_noise(start, end))
     if page.parked and (not evidence.probed or evidence.siblings):
