@@ -59,7 +59,7 @@ class SQLiteStore:
         found: dict[str, bytes] = {}
         with self._faults():
             if self._path.exists():
-                with contextlib.closing(sqlite3.connect(self._path, LOCK_WAIT_S)) as db:
+                with contextlib.closing(sqlite3.connect(self._path, timeout=LOCK_WAIT_S)) as db:
                     is_made = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'links'").fetchone()
                     for batch in _batches(keys if is_made else ()):
                         found.update(
