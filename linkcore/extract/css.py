@@ -21,6 +21,7 @@ def css_urls(css: str) -> list[str]:
     import tinycss2
 
     css = _PLAIN_RULES.sub("}", css)  # tinycss2 is pure Python, and reads about 1 MB a second
+    css = re.sub(r"(?<!\d)\d{1000,}", "0", css)  # it would raise on a number that is too long for int()
     return list(_urls(tinycss2.parse_component_value_list(css, skip_comments=True)))
 
 

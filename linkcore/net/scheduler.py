@@ -54,12 +54,12 @@ class Scheduler:
         self._touched[lane] = None
         self._unfinished += 1
 
-    def slow_down(self, url: str, response: Response) -> bool:
-        """Pauses the host after a 429. False if it is given up on instead."""
+    def slow_down(self, url: str, response: Response) -> str:
+        """Pauses the host after a 429. If it is given up on instead, returns why."""
         lane, now = self.lane(url), time.monotonic()
         if not lane.pace.refused(response.sent_at, now, retry_after(response.headers, time.time())):
             lane.given_up = "the host answers 429 Too Many Requests, and waiting would take too long"
-        return not lane.given_up
+        return lane.given_up
 
     def run(self) -> None:
         """Until every task is done, the deadline passes or Ctrl-C is pressed."""

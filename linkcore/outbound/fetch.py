@@ -1,5 +1,6 @@
 """Follows one request hop by hop, so that each hop meets its own host's limits, rules and credentials."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Callable
 from typing import Literal, NamedTuple
@@ -45,12 +46,10 @@ class Fetcher:
     def look(self, url: str, method: Method, max_bytes: int = START_OF_PAGE) -> Task[Look]:
         """`fetch`, with the facts of a live page in place of its body."""
         look, _, response, tree = yield from self.fetch(url, method, max_bytes)
-        if look.works and method == "GET" and not look.is_file:
-            page = describe(
-                tree or html.parse(b""), whole=response.whole and (tree is not None or not response.body)
-            )
-            return replace(look, page=page)
-        return look
+        if not look.works or method == "HEAD" or look.is_file:
+            return look
+        too_deep = tree is None and bool(response.body)
+        return replace(look, page=describe(tree or html.parse(b""), whole=response.whole and not too_deep))
 
     def glance(self, url: str, *, head_may_say_gone: bool = False) -> Task[Look]:
         """HEAD; and GET, from the start, if HEAD fails in any way.
@@ -80,27 +79,15 @@ class Fetcher:
             if why := ELSEWHERE if stops_at and stops_at(url) else self.access.why_skipped(url):
                 response, tree, wall = Response(fault="skipped", detail=why), None, ""
             else:
-                trusted = urls.origin(url) in self.access.trusted
-                verify = self.settings.crawler.ssl_verify or not trusted
-                request = Request(
-                    method,
-                    url,
-                    self.access.headers(url, link),
-                    max_bytes,
-                    cookies,
-                    trusted,
-                    verify,
-                    bool(chain),
-                )
+                headers = self.access.headers(url, link)
+                request = Request(method, url, headers, max_bytes, cookies, redirected=bool(chain))
                 response, tree, wall = yield from self._hop(request)
             chain.append(Hop(self.access.redact(url), response.status))
             if wall or response.status not in (301, 302, 303, 307, 308):
                 break
             location = urls.resolve(response.headers.get("location") or "//", url)
             if location is None or not urls.is_web(location):
-                response = Response(
-                    fault="bad-redirect", detail="redirects to something that is not a web address"
-                )
+                response = Response(fault="bad-redirect", detail="redirects to no web address")
                 break
             # A page may send us back to itself once, to see its cookie.
             if len(chain) > _MAX_HOPS or chain.count(chain[-1]) > 2:
@@ -112,27 +99,22 @@ class Fetcher:
         return Fetched(look, url, response, tree)
 
     def _hop(self, request: Request) -> Task[tuple[Response, LexborHTMLParser | None, str]]:
+        if urls.origin(request.url) in self.access.trusted:
+            request = replace(request, trusted=True, verify_tls=self.settings.crawler.ssl_verify)
         for _ in range(_MAX_429S):
             response: Response = yield request
             tree = _tree(response)
             wall = wall_of(response.status, response.headers, tree) if response.status else ""
             if wall or response.status != 429:
                 break
-            if not self.scheduler.slow_down(request.url, response):
-                return (
-                    replace(response, fault="given-up", detail=self.scheduler.lane(request.url).given_up),
-                    None,
-                    "",
-                )
+            if why := self.scheduler.slow_down(request.url, response):
+                return replace(response, fault="given-up", detail=why), None, ""
         return response, tree, wall
 
 
 def _tree(response: Response) -> LexborHTMLParser | None:
-    try:
-        return (
-            html.parse(response.text)
-            if response.body and (response.is_html or response.status != 200)
-            else None
-        )
-    except LimitError:
-        return None
+    """A refusal is read whatever its type: platforms say "no such site" in XML and plain text too."""
+    if response.body and (response.is_html or response.status != 200):
+        with contextlib.suppress(LimitError):
+            return html.parse(response.text)
+    return None

@@ -28,14 +28,15 @@ def fix(project: Project, settings: Settings, only: Collection[Kind], *, apply: 
         session.check_outbound(session.read_links(), confirm=confirm)
         if session.verdicts:
             _add_secure_twins(session, kinds)
-        findings = [finding for finding in session.findings() if finding.kind in kinds]
-        findings = _with_snapshots(session, session.sources.with_renames(findings))
-        plan = session.sources.plan(findings)
+        found = session.findings()
+        chosen = session.sources.with_renames([finding for finding in found if finding.kind in kinds])
+        plan = session.sources.plan(_with_snapshots(session, chosen))
         diff = plan.diff()
         stopped = bool(session.verdicts) and session.network.scheduler.interrupted
-        session.conclude(plan.apply() if apply and not stopped else plan.findings)
-    if only:
-        session.result.mended = []  # the other classes were left out, not mended
+        chosen = plan.apply() if apply and not stopped else plan.findings
+        # The baseline and the history must see the other classes too, or they would count as mended.
+        session.conclude(chosen + [finding for finding in found if finding.kind not in kinds])
+    del session.result.findings[len(chosen) :]
     return Fixes(session.result, diff, plan.failed)
 
 

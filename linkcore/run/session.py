@@ -1,7 +1,6 @@
 """One run, from a source of links to a result. What only the web needs is imported only for it."""
 
 import gc
-import os
 import time
 from collections import Counter
 from collections.abc import Collection
@@ -9,13 +8,12 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from msgspec.structs import replace
-
 from linkcore import urls
 from linkcore.links import Links
 from linkcore.model import UNSETTLED, Finding, Kind, Problem, Project, Result, Verdict
 from linkcore.progress import Progress
 from linkcore.report import format_for
+from linkcore.run.annotate import redacted, with_captures, with_dates
 from linkcore.settings import Settings
 from linkcore.sources import Sources
 
@@ -56,10 +54,8 @@ class Session:
         self._exits.close()
         result = self.result
         if "network" in self.__dict__:
-            result.requests, result.interrupted = (
-                self.network.scheduler.requests,
-                self.network.scheduler.interrupted,
-            )
+            result.requests = self.network.scheduler.requests
+            result.interrupted = self.network.scheduler.interrupted
             result.notes += self.network.cache.notes
         if "history" in self.__dict__:
             result.notes += self.history.notes
@@ -123,11 +119,8 @@ class Session:
             for target, reason in check.skipped.items():
                 links.skip(target, reason)
             links.notes += check.notes
-            self.verdicts, self.result.deferred, self.result.cached = (
-                check.verdicts,
-                check.deferred,
-                check.cached,
-            )
+            self.verdicts = check.verdicts
+            self.result.deferred, self.result.cached = check.deferred, check.cached
             if self.rendering:
                 self.progress.stage("asking the browser")
                 self.rendering.second_opinion(self.verdicts)
@@ -136,7 +129,7 @@ class Session:
         """Every problem, traced to its place. The URLs are not yet redacted."""
         links, result = self._links, self.result
         problems = links.problems() + [
-            Problem(target, self._dated(target, verdict), links.outbound[target], outbound=True)
+            Problem(target, with_dates(verdict, target, self.history), links.outbound[target], outbound=True)
             for target, verdict in self.verdicts.items()
             if verdict
         ]
@@ -152,7 +145,7 @@ class Session:
         root, settings, result = self.project.root, self.settings, self.result
         if settings.since:
             findings = self.sources.added_since(settings.since, findings)
-        findings = list(map(_redacted, self._with_captures(findings)))
+        findings = list(map(redacted, with_captures(findings, root, settings.archive.folder)))
         if baseline and settings.baseline and (root / settings.baseline).is_file():
             from linkcore.baseline import apply_baseline
 
@@ -182,45 +175,3 @@ class Session:
         unknown = Verdict("unverifiable", "")
         verdicts = ((target, self.verdicts.get(target, unknown)) for target in self._links.outbound)
         return {urls.redact(target) for target, v in verdicts if v and v.kind in UNSETTLED}
-
-    def _dated(self, target: str, verdict: Verdict) -> Verdict:
-        record = (
-            self.history.link(target)
-            if verdict.kind in ("dead", "suspect", "unverifiable", "blocked")
-            else None
-        )
-        return (
-            replace(verdict, last_ok=record.last_ok, failing_since=record.failing_since)
-            if record
-            else verdict
-        )
-
-    def _with_captures(self, findings: list[Finding]) -> list[Finding]:
-        folder = self.settings.archive.folder
-        gone = {f.target for f in findings if f.outbound and f.kind in ("dead", "suspect")}
-        if not gone or not os.path.isdir(path := self.project.root / os.path.expanduser(folder)):
-            return findings
-        from linkcore.archive.index import captures
-
-        known = captures(path)
-        found = {target: known.get(urls.without_user(urls.without_fragment(target))) for target in gone}
-        return [
-            replace(f, capture=replace(capture, warc=f"{folder}/{capture.warc}"))
-            if (capture := found.get(f.target))
-            else f
-            for f in findings
-        ]
-
-
-def _redacted(finding: Finding) -> Finding:
-    redact, fix = urls.redact, finding.fix
-    return replace(
-        finding,
-        url=redact(finding.url),
-        typed=redact(finding.typed),
-        target=redact(finding.target),
-        reason=redact(finding.reason),
-        file=redact(finding.file),
-        pages=tuple(map(redact, finding.pages)),
-        fix=fix and replace(fix, url=redact(fix.url)),
-    )

@@ -63,8 +63,9 @@ def test_any_link_and_anchor_is_found_as_written(texts):
         ('@font-face{src:url(a.eot?#x) format("eot"),url("b.woff") format("woff"),url("c.svg#d")}', "b.woff"),
         ("/* url(a) */p{fill:url(#b);background:url();behavior:url(c.htc);mask:url(d.svg)}", "d.svg"),
         ("(" * 5000 + "url(a)", "a"),
+        ("9" * 5000 + " url(a)", "a"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_css(sheet, expected):
     assert set(css_urls(sheet)) == set(expected.split())

@@ -1,0 +1,54 @@
+"""What a finding gains on its way to the report, and what it loses."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from linkcore import urls
+from linkcore.model import UNSETTLED, Finding, Verdict
+
+if TYPE_CHECKING:
+    from linkcore.history import History
+
+_GONE = ("dead", "suspect")
+
+
+def with_dates(verdict: Verdict, target: str, history: "History") -> Verdict:
+    if verdict.kind in (*_GONE, *UNSETTLED) and (record := history.link(target)):
+        return replace(verdict, last_ok=record.last_ok, failing_since=record.failing_since)
+    return verdict
+
+
+def with_captures(findings: list[Finding], root: Path, folder: str) -> list[Finding]:
+    """Names the WARC that holds a page that is now gone."""
+    path = root / os.path.expanduser(folder)
+    if not any(finding.kind in _GONE for finding in findings) or not os.path.isdir(path):
+        return findings
+    from linkcore.archive.index import captures
+
+    known = captures(path)
+
+    def with_capture(finding: Finding) -> Finding:
+        is_gone = finding.outbound and finding.kind in _GONE
+        if is_gone and (capture := known.get(urls.without_user(urls.without_fragment(finding.target)))):
+            return replace(finding, capture=replace(capture, warc=f"{folder}/{capture.warc}"))
+        return finding
+
+    return list(map(with_capture, findings))
+
+
+def redacted(finding: Finding) -> Finding:
+    """Done last, since locating and editing a link need its own text. Chains come redacted."""
+    redact, fix = urls.redact, finding.fix
+    return replace(
+        finding,
+        url=redact(finding.url),
+        typed=redact(finding.typed),
+        target=redact(finding.target),
+        reason=redact(finding.reason),
+        file=redact(finding.file),
+        pages=tuple(map(redact, finding.pages)),
+        fix=fix and replace(fix, url=redact(fix.url)),
+    )
