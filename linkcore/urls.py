@@ -13,7 +13,7 @@ _PARTS = re.compile(r"(https?)://(?:([^/@]*)@)?([^/]*)([^?#]*)(?:\?([^#]*))?(?:#
 _PASSWORD = re.compile(r"(?<=//)[^/?#\s]+@")
 _SECRET_PARAMETER = re.compile(
     r"(?i)([?&#;](?:[\w.-]*(?:token|secret|passw(?:or)?d|signature|credential|api[_-]?key|access[_-]?key"
-    r"|sess(?:ion)?[_-]?id)|sig|jwt|auth|pwd)=)[^&#\s]+"
+    r"|sess(?:ion)?[_-]?id)|sig|jwt|auth|pwd|key(?==[\w-]{16}))=)[^&#\s]+"
 )
 MASK = "***"
 
@@ -45,7 +45,7 @@ def authority(url: str) -> str:
 
 def hostname(url: str) -> str:
     host = authority(url)
-    return host if host.endswith("]") else host.rsplit(":", 1)[0].rstrip(".")
+    return host if host.endswith("]") else host.rsplit(":", 1)[0].removesuffix(".")
 
 
 def origin(url: str) -> str:

@@ -56,6 +56,8 @@ def judge_walk(walk: Walk, settings: Settings) -> Links:
         if visit.unread:
             verdict = Verdict("unverifiable", f"not all links in this file were checked: {visit.unread}")
             links.add_problem(url, verdict, url, [url])
+    if walk.pages == 1 and any(target.startswith(walk.scope.origin + "/") for target in links.outbound):
+        links.notes.append(f"only one page lies under {walk.scope.root}; start higher up to crawl the others")
     links.notes += _cuts(links.skipped(), settings)
     return links
 

@@ -19,12 +19,13 @@ from linkcore.outbound.observe import BETWEEN_TRIES_S, may_pass
 from linkcore.progress import Progress
 from linkcore.verdict.evidence import Look
 from linkcore.verdict.outbound import what_it_said
+from linkcore.verdict.redirects import ends_at_gate
 
 Role = Literal["link", "asset", "symbol", "sitemap"]
 Render = Callable[[str], Task[Document | None]]
 
 _NOT_TEXT = re.compile(
-    r"(?i)\.(?:png|jpe?g|gif|webp|avif|ico|pdf|zip|t?gz|xz|mp[34]|webm|woff2?|[ot]tf|m?js)$"
+    r"(?i)\.(?:png|jpe?g|gif|webp|avif|ico|pdf|zip|(?<!xml\.)t?gz|xz|mp[34]|webm|woff2?|[ot]tf|m?js)$"
 )
 _THIS_MACHINE = {"localhost", "127.0.0.1", "[::1]"}
 _KEPT_BYTES = 200_000_000  # of pages, in which findings' lines are looked up
@@ -79,7 +80,11 @@ class Walk:
         if not outcome or not outcome[0].look.works:
             why = what_it_said(outcome[0].look) if outcome else "no answer before deadline_s"
             raise LinkguardError(f"cannot crawl {urls.redact(start)}: {why}")
-        self.scope = Scope(outcome[0].url, self._settings.site_url)
+        if ends_at_gate(outcome[0].look.chain):
+            raise LinkguardError(
+                f"cannot crawl {urls.redact(start)}: it leads to a login page; pass --cookie"
+            )
+        self.scope = Scope(start, outcome[0].url, self._settings.site_url)
         return outcome[0]
 
     def run(self, first: Fetched) -> None:

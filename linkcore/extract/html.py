@@ -35,7 +35,10 @@ _SRCSET_CANDIDATE = re.compile(r"[\s,]*+(\S++)(?:(?<=,)|(?:[^,(]++|\([^)]*+\)?)*
 def parse(page: bytes | str) -> LexborHTMLParser:
     """Raises LimitError for a page that would take the parser minutes."""
     check_nesting(page if isinstance(page, bytes) else page.encode(errors="replace"))
-    return LexborHTMLParser(page, encoding=True)
+    try:
+        return LexborHTMLParser(page, encoding=True)
+    except UnicodeError:  # it names a codec of Python's, such as utf-32, which browsers ignore
+        return LexborHTMLParser(page)
 
 
 def extract(tree: LexborHTMLParser) -> Document:

@@ -1,6 +1,7 @@
 """Keeps requests away from private addresses, since strangers' pull requests get built."""
 
 import ipaddress
+import re
 import socket
 
 _LOCAL_NAMES = (".localhost", ".local", ".localdomain", ".internal", ".test", ".lan", ".home.arpa")
@@ -18,8 +19,8 @@ def is_example(host: str) -> bool:
 
 
 def is_address(host: str) -> bool:
-    """In a normalised URL, only an IPv4 address is all digits and dots."""
-    return ":" in host or host.replace(".", "").isdigit()
+    """For the host of a normalised URL."""
+    return ":" in host or bool(re.fullmatch(r"\d+\.\d+\.\d+\.\d+", host))
 
 
 def is_local(host: str) -> bool:

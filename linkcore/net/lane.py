@@ -5,11 +5,13 @@ from collections.abc import Callable, Generator
 from typing import Any, NamedTuple, TypeVar
 
 from linkcore.net.messages import Request, Response
-from linkcore.net.pace import Pace
+from linkcore.net.pace import MAX_WAIT_S, Pace
 
 T = TypeVar("T")
 
 _TIMEOUTS_IF_SILENT, _TIMEOUTS_IF_HEARD = 3, 12
+_MAX_LONG_REFUSALS = 3
+_RATE_LIMITED = "429 Too Many Requests, for longer than is worth waiting"
 _MOST_POSTPONED = 30
 _SLOW_S = 1.0  # a connection that is busy for so long is not worth waiting for
 
@@ -41,7 +43,7 @@ class Lane:
         self.begun = self.queued = self.answered = False
         self.alarm_at = 0.0
         self.given_up = ""  # why
-        self._timeouts = 0
+        self._timeouts = self._long_refusals = 0  # in a row
 
     @property
     def backlog(self) -> int:
@@ -68,11 +70,22 @@ class Lane:
         self.started_at = now
         self.pace.started(now)
 
+    def slow_down(self, refusal: Response, now: float, retry_after_s: float | None) -> str:
+        """Returns why, if the refused request is not worth repeating."""
+        is_long = (retry_after_s or 0) > MAX_WAIT_S  # which may hold for that URL alone
+        self._long_refusals += is_long
+        if self._long_refusals >= _MAX_LONG_REFUSALS or not (
+            is_long or self.pace.refused(refusal.sent_at, now, retry_after_s)
+        ):
+            self.given_up = _RATE_LIMITED
+        return _RATE_LIMITED if is_long else self.given_up
+
     def record(self, request: Request, response: Response) -> None:
         self.active -= 1
         if response.status is not None:
             self.answered, self._timeouts = True, 0
             if response.status != 429:
+                self._long_refusals = 0
                 self.pace.accepted(response.sent_at)
         elif response.fault == "timeout" and request.method == "GET":  # some servers hang on HEAD alone
             self._timeouts += 1

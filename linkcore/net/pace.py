@@ -2,10 +2,11 @@
 
 from bisect import bisect, insort
 
-MAX_WAIT_S = 60.0  # a host that asks for longer is left for the next run
+MAX_WAIT_S = 60.0  # what asks for longer is left for the next run
 _MAX_REPEATED_WAIT_S = 20.0
 _MAX_STRIKES = 3
 _MARGIN = 1.02  # requests do not all take equally long to arrive
+_BEARABLE_RATE = 5.0  # requests a second
 
 
 class Pace:
@@ -14,11 +15,11 @@ class Pace:
     def __init__(self, interval_s: float = 0.0, quota: int = 0, span_s: float = 0.0) -> None:
         self.interval_s = interval_s
         self.quota, self.span_s = quota, span_s  # at most so many requests in any such span; 0 is no limit
+        self.lessons = 0  # 429s in this run, a burst counting as one
         self._accepted: list[float] = []  # when they were sent
-        self._not_before = 0.0
+        self._not_before = self._waited_s = 0.0
         self._struck_at = self._window_start = -1.0
-        self._strikes = self._lessons = self._since_strike = 0
-        self._waited_s = 0.0
+        self._strikes = self._since_strike = 0  # in a row; requests accepted since the last
 
     def next_start(self, active: int) -> float | None:
         """None if that depends on a request that is still under way."""
@@ -38,8 +39,7 @@ class Pace:
             return
         self._strikes, self._waited_s = 0, 0.0
         self._since_strike += 1
-        # A single 429 may have been chance, so a quota that no second one confirms grows again.
-        if self.quota and self._lessons < 2 and self._since_strike % (6 * self.quota) == 0:
+        if self.quota and self.lessons == 1 and self._since_strike % (6 * self.quota) == 0:
             self.quota += self.quota // 4 + 1
 
     def refused(self, sent_at: float, now: float, retry_after_s: float | None) -> bool:
@@ -47,18 +47,22 @@ class Pace:
         wait = 2.0**self._strikes if retry_after_s is None else max(retry_after_s, 0.1)
         if sent_at > self._struck_at:  # not one of the burst that was already under way
             self._strikes += 1
-            self._lessons += 1
+            self.lessons += self._strikes == 1
             self._waited_s += wait
             self._struck_at, self._since_strike = now, 0
             self.span_s = max(wait, self.span_s, 1.0)
             self._window_start = sent_at - self.span_s
             self._learn()
         self._not_before = max(self._not_before, now + wait)
-        patience = MAX_WAIT_S if self._strikes <= 1 else _MAX_REPEATED_WAIT_S
-        return self._strikes <= _MAX_STRIKES and max(wait, self._waited_s) <= patience
+        return self._strikes <= 1 or (
+            self._strikes <= _MAX_STRIKES and self._waited_s <= _MAX_REPEATED_WAIT_S
+        )
 
     def _learn(self) -> None:
-        self.quota = len(self._accepted) - bisect(self._accepted, self._window_start) or self.quota
+        """One 429 may be chance, so a crippling quota holds only once a second has confirmed it."""
+        accepted = len(self._accepted) - bisect(self._accepted, self._window_start)
+        if accepted and (self.lessons > 1 or accepted >= _BEARABLE_RATE * self.span_s):
+            self.quota = accepted
 
 
 def retry_after(headers: dict[str, str], wall_clock: float) -> float | None:

@@ -55,11 +55,10 @@ class Scheduler:
         self._unfinished += 1
 
     def slow_down(self, url: str, response: Response) -> str:
-        """Pauses the host after a 429. If it is given up on instead, returns why."""
-        lane, now = self.lane(url), time.monotonic()
-        if not lane.pace.refused(response.sent_at, now, retry_after(response.headers, time.time())):
-            lane.given_up = "the host answers 429 Too Many Requests, and waiting would take too long"
-        return lane.given_up
+        """Pauses the host after a 429. If the request is not worth repeating, returns why."""
+        return self.lane(url).slow_down(
+            response, time.monotonic(), retry_after(response.headers, time.time())
+        )
 
     def run(self) -> None:
         """Until every task is done, the deadline passes or Ctrl-C is pressed."""
@@ -76,7 +75,7 @@ class Scheduler:
             self._workers.stop()
         for lane in self.lanes.values():
             self._release(lane)
-            if lane.pace.quota and lane.begun:
+            if lane.pace.quota and lane.pace.lessons:
                 self._cache.put(f"pace {lane.host}", (lane.pace.quota, lane.pace.span_s))
 
     def _step(self) -> None:
@@ -97,7 +96,7 @@ class Scheduler:
             self._finish(exchange, exchange.cut_off())
 
     def _pool(self) -> Workers:
-        self._workers = self._workers or Workers(self._settings.external_links.allow_private)
+        self._workers = self._workers or Workers(self._settings.external_links)
         return self._workers
 
     def _resume(self, task: Task[None], answer: object, came_from: Lane | None) -> None:
@@ -146,7 +145,7 @@ class Scheduler:
                 lane.queued = True
                 # Hosts already begun go first, which keeps the number of open connections down.
                 heappush(self._ready, (not lane.begun, -lane.backlog, next(self._order), lane))
-            elif not (lane.backlog or lane.active or lane.sleepers):
+            elif not (lane.backlog or lane.active) and (not lane.sleepers or lane.connections > 2):
                 self._release(lane)
         while self._ready and len(self._under_way) < self.slots:
             lane = heappop(self._ready)[3]
@@ -196,3 +195,4 @@ class Scheduler:
     def _release(self, lane: Lane) -> None:
         if self._workers:
             self._workers.transport.release(lane.host)
+            lane.connections = 0

@@ -38,8 +38,8 @@ _WORTH_DRAINING = 4096  # bytes; reading them costs less than a new connection
 
 
 class Transport:
-    def __init__(self, allow_private: bool) -> None:
-        self._allow_private = allow_private
+    def __init__(self, allow_private: bool, keep_alive: bool) -> None:
+        self._allow_private, self._keep_alive = allow_private, keep_alive
         self._adapters: dict[tuple[str, bool], _Adapter] = {}
         self._addresses = cache(guard.addresses)
         self._proxies = cache(requests.utils.get_environ_proxies) if getproxies() else None
@@ -54,8 +54,7 @@ class Transport:
             if request.sender:
                 return request.sender(request.url)
             proxies = self._route(request)
-            prepared = _prepare(request)
-            adapter = self._adapter(request)
+            prepared, adapter = _prepare(request), self._adapter(request)
             answer = adapter.send(prepared, True, exchange.timeout_s, request.verify_tls, proxies=proxies)
             return _read(exchange, prepared, answer.raw)
         except Exception as error:
@@ -65,6 +64,8 @@ class Transport:
             return exchange.so_far() if fault == "timeout" else Response(fault=fault, detail=detail)
         finally:
             exchange.sock = None
+            if not self._keep_alive:
+                self.release(urls.authority(request.url))
 
     def release(self, host: str) -> None:
         """Closes the host's idle connections."""
@@ -170,6 +171,7 @@ def _read(exchange: Exchange, prepared: requests.PreparedRequest, raw: urllib3.H
     exchange.head = head = Response(raw.status, headers, cookies=cookies, sent_at=exchange.sent_at)
 
     is_text = head.is_html or head.media_type.endswith(("xml", "json", "text/css", "text/plain"))
+    is_text = is_text or request.url.endswith(".xml.gz")  # a sitemap
     wanted = request.max_bytes if is_text and not 300 <= raw.status < 400 else 0
     if raw.length_remaining is not None and raw.length_remaining <= _WORTH_DRAINING:
         wanted = max(wanted, 16 * _WORTH_DRAINING)

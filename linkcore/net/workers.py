@@ -6,13 +6,16 @@ from queue import Empty, SimpleQueue
 
 from linkcore.net.exchange import Exchange
 from linkcore.net.messages import Response
+from linkcore.settings import ExternalLinks
+
+_ROOM_FOR_IDLE = 300  # sockets; with fewer, connections are closed as soon as they have served
 
 
 class Workers:
-    def __init__(self, allow_private: bool) -> None:
+    def __init__(self, limits: ExternalLinks) -> None:
         from linkcore.net.transport import Transport
 
-        self.transport = Transport(allow_private)
+        self.transport = Transport(limits.allow_private, keep_alive=sockets_allowed() >= _ROOM_FOR_IDLE)
         self._orders: SimpleQueue[Exchange | None] = SimpleQueue()
         self._answers: SimpleQueue[tuple[Exchange, Response]] = SimpleQueue()
         self._threads = self._busy = 0

@@ -28,7 +28,8 @@ class Access:
                 name: self._expand(host, name, text) for name, text in table.headers.items()
             }
         for cookie in ";".join(settings.crawler.cookies).split(";"):
-            self._keep_secret(cookie.partition("=")[2])
+            if not re.fullmatch("[a-z]{,11}", value := cookie.partition("=")[2]):  # `lang=english` is none
+                self._keep_secret(value)
 
     def _expand(self, host: str, header: str, template: str) -> str:
         def value_of(match: re.Match[str]) -> str:

@@ -4,8 +4,6 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from msgspec.structs import replace
-
 from linkcore import urls
 from linkcore.history import History
 from linkcore.model import Kind, Verdict
@@ -98,18 +96,26 @@ class OutboundCheck:
             self._keep(url, (yield from observer.observe(url, anchors=self._needs_anchors(url))))
             self._progress.done += 1
 
-        self._progress.stage("checking outbound links", len(due))
-        for url in due:
-            self._network.scheduler.add(url, task(url))
-        self._network.scheduler.run()
-        for url, evidence in self._fresh.items():
-            look = evidence.look
-            if (
-                look.status == 404
-                and not evidence.host_lives
-                and urls.authority(look.url) in observer.live_hosts
-            ):
-                self._keep(url, replace(evidence, host_lives=True))  # another link has since shown it
+        def run(links: list[str]) -> None:
+            self._progress.stage("checking outbound links", len(links))
+            for url in links:
+                self._network.scheduler.add(url, task(url))
+            self._network.scheduler.run()
+
+        run(due)
+        # Another link may since have shown that a host lives. Its 404s are asked again, not just believed.
+        doubted = {
+            url: e.look
+            for url, e in self._fresh.items()
+            if e.confirmed and e.look.status == 404 and not e.host_lives
+        }
+        run(
+            [
+                url
+                for url, look in doubted.items()
+                if not look.no_site and urls.authority(look.url) in observer.last_served
+            ]
+        )
 
     def _keep(self, url: str, evidence: Evidence) -> None:
         self._fresh[url] = evidence = freshness.for_storage(evidence)
@@ -128,20 +134,21 @@ class OutboundCheck:
         online = dns_works if unknown else bool(answered) or dns_works
         self._explain_silence([look.fault for look in looks], answered=bool(answered), online=online)
 
-        down_since = self._history.record_hosts(answered, unreached if answered and online else ())
+        others_answer = online and bool(answered or known_good)
+        down_since = self._history.record_hosts(answered, unreached if others_answer else ())
         outcomes = {}
         for url, evidence in self._fresh.items():
             verdicts = self._judge(url, evidence, dns_works=dns_works)
             look = evidence.look
-            if online and look.fault in _UNREACHED and (since := down_since.get(urls.origin(look.url))):
-                for target, verdict in verdicts.items():
-                    if verdict and verdict.kind == "unverifiable":
-                        verdicts[target] = replace(
-                            verdict, kind="dead", reason=f"{look.detail}, on every run since {since}"
-                        )
+            if (
+                others_answer
+                and look.fault in _UNREACHED
+                and (since := down_since.get(urls.origin(look.url)))
+            ):
+                down = Verdict("dead", f"{look.detail}, on every run since {since}", chain=look.chain)
+                verdicts = dict.fromkeys(verdicts, down)
             self.verdicts |= verdicts
-            if verdicts:
-                outcomes[url] = _outcome(evidence, verdicts.values(), online=online)
+            outcomes[url] = _outcome(evidence, verdicts.values(), online=online)
         self._history.record_links(outcomes)
 
     def _judge(self, url: str, evidence: Evidence, *, dns_works: bool = True) -> dict[str, Verdict | None]:

@@ -1,6 +1,7 @@
 """Follows one request hop by hop, so that each hop meets its own host's limits, rules and credentials."""
 
 import contextlib
+import time
 from collections import Counter
 from collections.abc import Callable
 from typing import Literal, NamedTuple
@@ -13,6 +14,7 @@ from linkcore.extract import LimitError, html
 from linkcore.model import Hop
 from linkcore.net.lane import Task
 from linkcore.net.messages import Request, Response
+from linkcore.net.pace import retry_after
 from linkcore.net.scheduler import Scheduler
 from linkcore.outbound.access import Access
 from linkcore.settings import Settings
@@ -26,7 +28,7 @@ WHOLE_PAGE = 8 * 1024 * 1024  # bytes, decompressed
 START_OF_PAGE = 64 * 1024  # enough to know a wall or a platform's error page
 ELSEWHERE = "leaves the site"
 _MAX_HOPS = 20  # as in browsers
-_MAX_429S = 5
+_MAX_429S = {"HEAD": 2, "GET": 4}  # some hosts answer 429 to HEAD alone
 _PROVEN_HEADS = 5
 
 
@@ -94,14 +96,25 @@ class Fetcher:
                 response = Response(fault="bad-redirect", detail="redirects in a loop")
                 break
             url, cookies = location, response.cookies
-        no_site = platform_without_site(response.headers, tree) if response.status == 404 else ""
-        look = Look(tuple(chain), response.fault or "", response.detail, wall, no_site, not response.is_html)
+        look = Look(
+            tuple(chain),
+            response.fault or "",
+            response.detail,
+            wall,
+            no_site=platform_without_site(response.headers, tree) if response.status == 404 else "",
+            is_file=not response.is_html,
+            stalled=not response.whole
+            and len(response.body) <= max_bytes
+            and method == "GET"
+            and response.is_html,
+            retry_after_s=(response.status == 503 and retry_after(response.headers, time.time())) or 0,
+        )
         return Fetched(look, url, response, tree)
 
     def _hop(self, request: Request) -> Task[tuple[Response, LexborHTMLParser | None, str]]:
         if urls.origin(request.url) in self.access.trusted:
             request = replace(request, trusted=True, verify_tls=self.settings.crawler.ssl_verify)
-        for _ in range(_MAX_429S):
+        for _ in range(_MAX_429S[request.method]):
             response: Response = yield request
             tree = _tree(response)
             wall = wall_of(response.status, response.headers, tree) if response.status else ""

@@ -23,6 +23,8 @@ def cache_name(url: str, settings: Settings) -> str:
 def lifetime_s(url: str, evidence: Evidence, settings: Settings) -> float:
     look, policy = evidence.look, settings.external_links
     ttl_s = policy.cache_ttl_days * 86400
+    if evidence.probe_failed:
+        return min(ttl_s, policy.failure_ttl_hours * 3600)
     if look.works or look.fault == "skipped" or is_accepted(look, settings):
         return ttl_s * (1 - _SPREAD * zlib.crc32(url.encode()) / 2**32)
     if look.wall or look.fault == "bad-redirect":
@@ -59,7 +61,7 @@ def answers(
         return access.why_skipped(look.url) is not None
     if not look.works or look.is_file:
         return True
-    if anchors and not (evidence.asked_whole or (look.page and not look.page.cut_short)):
+    if anchors and (look.stalled or not (evidence.asked_whole or (look.page and not look.page.cut_short))):
         return False
     return evidence.probed or not settings.host(url).soft404 or is_accepted(look, settings)
 

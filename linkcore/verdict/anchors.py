@@ -11,7 +11,7 @@ _REMOTE_SCRIPTS = re.compile(
     r"""(?x) (?: L\d+ (?:C\d+)? (?:-L?\d+ (?:C\d+)?)? | lines-\d[\d:,-]* | [ln]\d+ )$  # lines of code
     | (?: issue | issuecomment | comment | commitcomment | discussioncomment | pullrequestreview
         | gistcomment | event | answer | post | note | discussion ) [-_] r?\d+ $  # comments, loaded lazily
-    | diff-[0-9a-f]{32} | r\d{6,}$ | file-[\w-]+-L\d | readme$
+    | diff-[0-9a-f]{6} | r\d{6,}$ | file-[\w-]+-L\d | readme$
     | (?: tag | operation | section | paths ) /  # API references that render themselves
     """
 )

@@ -15,9 +15,10 @@ class Page(Struct, frozen=True, omit_defaults=True):
     words: frozenset[int] = frozenset()  # those of its main text, or a sample if there are many
     cut_short: bool = False
     refreshes: bool = False
-    app: bool = False  # a script takes the page over
+    brief: bool = False  # it has less to say than an article
+    app: bool = False  # a script may take the page over
     shell: bool = False  # and without the script there is nothing to read
-    login: bool = False
+    gate: bool = False  # it asks to log in, consent or wait
     says_not_found: bool = False
     parked: bool = False
 
@@ -32,6 +33,8 @@ class Look(Struct, frozen=True, omit_defaults=True):
     no_site: str = ""  # the name of the platform that says it hosts no such site
     is_file: bool = False  # anything but HTML
     page: Page | None = None
+    stalled: bool = False  # the body stopped coming
+    retry_after_s: float = 0
 
     @property
     def url(self) -> str:
@@ -57,6 +60,7 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
     host_lives: bool = False  # its host does not answer 404 to everything
     asked_whole: bool = False  # the body was read as far as the cap allows
     probed: bool = False
+    probe_failed: bool = False
     siblings: tuple[Look, ...] = ()  # made-up URLs beside it, unless they got an honest 404
     cousin: Look | None = None  # a made-up URL under another id or parent
     home: Look | None = None

@@ -9,8 +9,8 @@ from linkcore.model import Verdict
 from linkcore.settings import Settings
 from linkcore.verdict.anchors import has_remote_anchor, remote_anchor_of
 from linkcore.verdict.evidence import Evidence, Look
-from linkcore.verdict.redirects import ends_at_gate, judge_redirect
-from linkcore.verdict.soft404 import BEHIND_LOGIN, NEEDS_JAVASCRIPT, judge_content
+from linkcore.verdict.redirects import judge_redirect
+from linkcore.verdict.soft404 import BEHIND_LOGIN, NEEDS_JAVASCRIPT, is_behind_gate, judge_content
 
 REFUSALS = (401, 403, 999)
 _PHRASES = {status.value: f"{status.value} {status.phrase}" for status in HTTPStatus}
@@ -32,7 +32,7 @@ def judge(target: str, evidence: Evidence, settings: Settings, *, dns_works: boo
     look = evidence.look
     if is_accepted(look, settings):
         return None
-    if ends_at_gate(look.chain) and not (look.wall or look.is_gone):
+    if is_behind_gate(look) and not (look.wall or look.is_gone):
         verdict: Verdict | None = BEHIND_LOGIN
     elif look.works:
         verdict = _judge_live(target, evidence, settings)
@@ -94,6 +94,6 @@ def _judge_anchor(look: Look, anchor: str) -> Verdict | None:
         return None  # the reader ends up somewhere else
     if page.cut_short:
         return Verdict("unverifiable", "the page works, but is too long or too slow to search for the anchor")
-    if page.shell:
-        return NEEDS_JAVASCRIPT
+    if page.shell or page.gate:
+        return BEHIND_LOGIN if page.gate else NEEDS_JAVASCRIPT
     return Verdict("remote-anchor", f"the page has no anchor #{urls.decode(anchor)}")

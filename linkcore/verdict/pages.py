@@ -16,19 +16,26 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff" 
 _WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
 _NOT_PROSE = ["script", "style", "noscript", "svg"]
 _FURNITURE = "nav,footer,aside,body>header,[role=navigation],[role=banner],[role=contentinfo]"
+_BANNERS = "div:is([id*=cookie i],[class*=cookie i],[id*=consent i],[class*=consent i]):not(:has(h1))"
 _MOUNT = "#root,#app,#__next,#__nuxt,#___gatsby,#svelte,#swagger-ui,app-root,redoc,[data-reactroot],[ng-app]"
 _NOT_FOUND = re.compile(
     r"(?i)\b404\b|not found|(?:does not|doesn.t|no longer) exists?|(?:cannot|can.t) be found"
 )
 _FOR_SALE = re.compile(
     r"(?i)\b(?:this|the) domain(?: name)?(?: \S+)? (?:is|may be|has) (?:now )?(?:for sale|parked|expired)"
-    r"|buy this domain|domain (?:steht zum verkauf|kaufen)"
-    r"|domaine est (?:à|en) ven[dt]|dominio está (?:a la|en) venta"
+    r"|buy this domain|domain (?:steht zum verkauf|kaufen)|domaine est (?:à|en) ven[dt]"
+    r"|dom[ií]nio (?:está|è) (?:a la|en|à|in) ven[dt]|domein(?:naam)? is te koop|domena jest na sprzedaż"
+    r"|домен (?:прода[её]тся|выставлен на продажу)|域名(?:正在)?出售|ドメインは(?:販売中|売り出し中)"
 )
+_GATE_HEADING = re.compile(
+    r"(?i)\b(?:(?:sign|log)[ -]?[io]n|anmeld\w+|connexion|iniciar sesión|before you continue|consent"
+    r"|(?:are you|you are|not) (?:a )?(?:human|robot)|captcha|maintenance)\b"
+)
+_GATE_FIELDS = "input:is([type=password],[autocomplete=username],[name=identifier]),.g-recaptcha,.h-captcha,.cf-turnstile"
 _PARKING = re.compile(
     r"""sedoparking\.com|parkingcrew\.net|\bbodis\.com|/parking-lander/|location\.href\s*=\s*["']/lander"""
 )
-_MAX_PARKED_WORDS = 150
+_BRIEF_WORDS = 80  # outside links: more than a not-found, login or parked page has to say
 
 
 def describe(tree: LexborHTMLParser, *, whole: bool) -> Page:
@@ -44,27 +51,38 @@ def describe(tree: LexborHTMLParser, *, whole: bool) -> Page:
     unmounted = (
         mount is not None and not mount.css_first("h1") and len(mount.text(separator=" ").split()) <= 3
     )
-    for node in reversed(tree.css(_FURNITURE)):
-        node.remove(recursive=False)
-    text = tree.body.text(separator=" ")[:_TEXT_READ] if tree.body else ""
-    words = words_of(text) | words_of(" ".join(img.attrs.get("src") or "" for img in tree.tags("img")[:50]))
 
-    says_not_found = bool(_NOT_FOUND.search(heading if len(words) > 40 else f"{heading} {text}"))
+    text = _text_without(tree, f"{_FURNITURE},{_BANNERS}")
+    words = words_of(" ".join([text, *(img.attrs.get("src") or "" for img in tree.tags("img")[:50])]))
+    prose = _text_without(tree, "a")
+    prose_words = len(words_of(prose))
+    brief = prose_words < _BRIEF_WORDS
+    not_found = brief and bool(_NOT_FOUND.search(heading if prose_words > 40 else f"{heading} {prose}"))
     is_empty = not text.strip() or (len(words) <= 3 and not tree.css_first("h1,h2,p"))
     needs_scripts = unmounted or is_empty or (len(words) < 25 and (asks_for_scripts or "JavaScript" in text))
-    for_sale = len(words) < _MAX_PARKED_WORDS and bool(_FOR_SALE.search(f"{title} {text}"))
+    asks_consent = "cookie" in prose.lower() and tree.css_first("button,[type=submit]")
+    is_gate = tree.css_first(_GATE_FIELDS) or _GATE_HEADING.search(heading) or asks_consent
     return Page(
         anchors=frozenset(document.anchors),
         heading=words_of(heading),
         words=frozenset(sorted(words)[:SAMPLE]),
         cut_short=not whole,
         refreshes=document.refresh is not None,
-        app=bool(scripts) and mount is not None,
-        shell=bool(scripts) and needs_scripts and not says_not_found,
-        login=tree.css_first("input[type=password]") is not None and not says_not_found,
-        says_not_found=says_not_found,
-        parked=for_sale or bool(_PARKING.search(code)),
+        brief=brief,
+        app=bool(scripts) and (mount is not None or brief),
+        shell=bool(scripts) and needs_scripts and not not_found,
+        gate=brief and bool(is_gate) and not not_found,
+        says_not_found=not_found,
+        parked=bool(
+            (prose_words < 2 * _BRIEF_WORDS and _FOR_SALE.search(f"{title} {text}")) or _PARKING.search(code)
+        ),
     )
+
+
+def _text_without(tree: LexborHTMLParser, selector: str) -> str:
+    for node in reversed(dict.fromkeys(tree.css(selector))):  # inner ones first
+        node.decompose(recursive=False)
+    return tree.body.text(separator=" ")[:_TEXT_READ] if tree.body else ""
 
 
 def words_of(text: str) -> frozenset[int]:
@@ -94,6 +112,8 @@ def is_same_page(look: Look, others: Sequence[Look]) -> bool:
         len(set(headings)) == 1 and heading != headings[0]
     ):
         return False
+    if all(page.says_not_found for page in pages):
+        return True  # whatever else it suggests
     if not any(noise):
         return len(words ^ steady) <= 2 * slack
     # What two random picks share by chance, a third will lack.

@@ -27,7 +27,7 @@ _GATE_PATH = re.compile(
     r"|/(?:oauth2?|saml2?|openid-connect)/(?:v[\d.]+/)?(?:auth|sso|login)|/cdn-cgi/access/"
 )
 _WAY_BACK = re.compile(
-    r"(?i)(?:next|continue|return\w*|redir\w*|dest\w*|service|goto|back\w*|callback\w*)=(.+)"
+    r"(?i)(?:next|continue|return\w*|redir\w*|dest\w*|service|goto|back\w*|callback\w*|url)=(.+)"
 )
 
 
@@ -35,12 +35,16 @@ def is_resolver(url: str) -> bool:
     return bool(_RESOLVERS.search(urls.hostname(url)))
 
 
+def is_locale(name: str) -> bool:
+    return bool(_LOCALE.fullmatch(name))
+
+
 def segments(url: str) -> list[str]:
     return [segment for segment in urls.path(url).split("/") if segment]
 
 
 def is_home(url: str) -> bool:
-    names = [s for s in segments(url) if not _LOCALE.fullmatch(s)]
+    names = [s for s in segments(url) if not is_locale(s)]
     return not names or (len(names) == 1 and bool(_INDEX.fullmatch(names[0])))
 
 
@@ -48,6 +52,15 @@ def is_own_index(start: str, end: str) -> bool:
     """`/docs/index.html` and `/docs` are `/docs/`."""
     names = segments(start)
     return segments(end) in (names, names[:-1] if names and _INDEX.fullmatch(names[-1]) else names)
+
+
+def is_surprising(chain: Sequence[Hop]) -> bool:
+    """Whether a redirect dropped the page's name. Only the body tells such a move from a loss."""
+    start, end = chain[0].url, chain[-1].url
+    if len(chain) == 1 or is_resolver(start) or is_noise(start, end):
+        return False
+    old, new = ([name.partition(".")[0].lower() for name in segments(url)] for url in (start, end))
+    return old[-1] not in new if old else bool(new) or urls.hostname(start) not in end
 
 
 def ends_at_gate(chain: Sequence[Hop]) -> bool:
@@ -72,7 +85,7 @@ def is_noise(start: str, end: str) -> bool:
         urls.split, (start, end)
     )
     label, _, parent = new_host.partition(".")
-    same_host = new_host == host or (bool(_LOCALE.fullmatch(label)) and parent == host.removeprefix("www."))
+    same_host = new_host == host or (is_locale(label) and parent == host.removeprefix("www."))
     if scheme != new_scheme or not same_host or not _parameters(query) <= _parameters(new_query):
         return False
     if urls.decode(path) == urls.decode(new_path.partition(";jsessionid=")[0]):
@@ -80,7 +93,7 @@ def is_noise(start: str, end: str) -> bool:
     old, new = segments(start), segments(end)
     return (
         old != new
-        and [s for s in old if not _LOCALE.fullmatch(s)] == [s for s in new if not _LOCALE.fullmatch(s)]
+        and [s for s in old if not is_locale(s)] == [s for s in new if not is_locale(s)]
         and len(new) >= len(old)
     )
 
@@ -114,5 +127,6 @@ def _new_url(start: str, chain: Sequence[Hop], fragment: str) -> str:
     address, _, query = urls.without_fragment(chain[-1].url).partition("?")
     own = urls.split(start)[4].split("&")
     query = "&".join(pair for pair in query.split("&") if pair in own or not pair.lower().startswith("utm_"))
-    fragment = fragment or next(filter(None, (urls.split(hop.url)[5] for hop in reversed(chain))), "")
+    # As in a browser, a fragment that the server gives replaces the link's own.
+    fragment = next(filter(None, (urls.split(hop.url)[5] for hop in reversed(chain))), fragment)
     return address + f"?{query}" * bool(query) + f"#{fragment}" * bool(fragment)

@@ -10,15 +10,21 @@ from linkcore import urls
 from linkcore.model import Verdict
 from linkcore.verdict.evidence import Evidence, Look, Page
 from linkcore.verdict.pages import is_same_page, words_of
-from linkcore.verdict.redirects import ends_at_gate, is_home, is_noise, is_own_index, is_resolver, segments
+from linkcore.verdict.redirects import (
+    ends_at_gate,
+    is_home,
+    is_noise,
+    is_own_index,
+    is_resolver,
+    is_surprising,
+    segments,
+)
 
 NEEDS_JAVASCRIPT = Verdict("unverifiable", "the page needs JavaScript to show what is there")
-BEHIND_LOGIN = Verdict("unverifiable", "leads to a login or consent page")
-_ID = re.compile(r"\d+(?:-.*)?|(?=.*\d)[A-Za-z\d-]{6,}")
-_ERROR_PAGE = re.compile(
-    r"(?i)^(?:/[\w-]{2,6})?/(?:error[-_]?)?(?:404|(?:page[-_]?)?not[-_]?found)(?:\.\w+)?/?$"
-)
-_ARTICLE_WORDS = 80  # more than a not-found page has to say
+BEHIND_LOGIN = Verdict("unverifiable", "a login, consent or holding page stands in its place")
+_ID = re.compile(r"\d+(?:-.*)?|(?=.*\d.*\d|.*\d.*[A-Za-z])[\w-]{6,}")
+_DATE = re.compile(r"/(?:19|20)\d\d(?:/\d\d?){0,2}(?=/)")
+_SECTION = re.compile(r"(?i)docs?|documentation|manual|blog|wiki|latest|stable|site|www")
 
 
 def sibling(url: str, nth: int = 0) -> str:
@@ -34,15 +40,17 @@ def sibling(url: str, nth: int = 0) -> str:
 def cousin(url: str, page: Page | None) -> str | None:
     """A sibling under another id. A host that routes by id and ignores the slug shows another page there."""
     made_up = sibling(url)
-    names = urls.path(made_up).split("/")
+    path = urls.path(made_up)
+    names, undated = path.split("/"), _DATE.sub(lambda date: "/" * date[0].count("/"), path).split("/")
     folders = range(1, len(segments(made_up)))
-    if ids := [n for n in folders if _ID.fullmatch(names[n])]:
-        names[ids[-1]] = re.sub(r"\d(?=\D*$)", lambda digit: "1212345678"[int(digit[0])], names[ids[-1]])
-    elif len(folders) >= 2 and page and len(page.words) >= _ARTICLE_WORDS:
-        names[folders[-1]] += "x"
+    if ids := [n for n in folders if _ID.fullmatch(undated[n])]:
+        name = names[ids[-1]]  # a neighbouring number may well exist
+        names[ids[-1]] = f"9173{name}" if name.isdigit() else "78"[name[0] == "7"] + name[1:]
+    elif folders and page and not page.brief:
+        names[folders[-1]] = "x" + names[folders[-1]]
     else:
         return None
-    return made_up.removesuffix(urls.path(made_up)) + "/".join(names)
+    return made_up.removesuffix(path) + "/".join(names)
 
 
 def lands_alike(look: Look, probe: Look) -> bool:
@@ -55,52 +63,69 @@ def resembles(look: Look, probes: tuple[Look, ...]) -> bool:
     return bool(probes) and probes[0].works and (lands_alike(look, probes[0]) or is_same_page(look, probes))
 
 
+def is_behind_gate(look: Look) -> bool:
+    """An article about logging in can have such a URL too, so a page that was read has the last word."""
+    if look.page and len(look.chain) > 1 and look.page.gate and is_surprising(look.chain):
+        return True
+    return ends_at_gate(look.chain) and (look.page is None or look.page.brief)
+
+
+def is_sent_home(look: Look) -> bool:
+    """Going by the URLs alone."""
+    start, end = look.chain[0].url, look.url
+    is_deep = not is_home(start) or bool(urls.split(start)[4] and not urls.split(end)[4])
+    return len(look.chain) > 1 and is_deep and is_home(end) and "#" not in end and not is_resolver(start)
+
+
 def judge_content(evidence: Evidence) -> Verdict | None:
     """For a link that answers 2xx."""
     look, page = evidence.look, evidence.look.page or Page()
-    if _ERROR_PAGE.search(urls.path(look.url)) and not _ERROR_PAGE.search(urls.path(look.chain[0].url)):
-        return Verdict("suspect", "soft 404: sent to an error page")
+    moved = is_surprising(look.chain) and not is_own_index(look.chain[0].url, look.url)
+    if page.parked and (moved or evidence.siblings):
+        return Verdict("suspect", "looks like a parked domain")
+    if is_sent_home(look) and _is_lost_at_home(evidence):
+        return Verdict("suspect", "a deep link is sent to the home page")
+    if moved and page.says_not_found:
+        return Verdict("suspect", "soft 404: sent to a page that says it is not found")
     if evidence.siblings and urls.origin(evidence.siblings[0].chain[0].url) != urls.origin(look.chain[0].url):
         # The link's own host was honest, and the one that it leads to was probed.
-        look = replace(look, chain=look.chain[-1:])
-        evidence = replace(evidence, look=look)
-    start, end = look.chain[0].url, look.url
-    moved = not (is_own_index(start, end) or is_noise(start, end))
-    if page.parked and (not evidence.probed or evidence.siblings):
-        return Verdict("suspect", "looks like a parked domain")
-    if moved and is_home(end) and not is_home(start) and _is_deep_link_lost(evidence):
-        return BEHIND_LOGIN if page.login else Verdict("suspect", "a deep link is sent to the home page")
+        evidence = replace(evidence, look=replace(look, chain=look.chain[-1:]))
+    return _judge_by_siblings(evidence, page)
+
+
+def _judge_by_siblings(evidence: Evidence, page: Page) -> Verdict | None:
+    look, (start, end) = evidence.look, (evidence.look.chain[0].url, evidence.look.url)
     if is_home(start) or not resembles(look, evidence.siblings):
         return None
     probe = evidence.siblings[0]
-    if not moved and segments(probe.url) == segments(end):
+    if (is_own_index(start, end) or is_noise(start, end)) and segments(probe.url) == segments(end):
         return None  # the link is the page that strays are sent to
-    if page.login or ends_at_gate(probe.chain):
+    if page.gate or is_behind_gate(probe):
         return BEHIND_LOGIN
     if page.shell:
         return NEEDS_JAVASCRIPT
-    if page.says_not_found and len(page.words) < _ARTICLE_WORDS:
+    if page.says_not_found:
         return Verdict("suspect", "soft 404: a made-up URL gets the same not-found page")
-    if _is_named_by_slug(look, probe) or (
-        evidence.cousin and not resembles(look, (evidence.cousin, *evidence.siblings[1:]))
-    ):
+    routes_by_id = evidence.cousin and not resembles(look, (evidence.cousin, *evidence.siblings[1:]))
+    if routes_by_id or _is_named_by_slug(look, probe):
         return None
     if page.app and evidence.home and is_same_page(look, [evidence.home]):
         return NEEDS_JAVASCRIPT
     return Verdict("suspect", "soft 404: a made-up URL gets the same page")
 
 
-def _is_deep_link_lost(evidence: Evidence) -> bool:
-    """A project that moves to a domain of its own also ends at a home page, but its siblings do not."""
+def _is_lost_at_home(evidence: Evidence) -> bool:
+    """A section or a project that gets a host of its own also ends at a home page, but is not lost."""
     look = evidence.look
-    start = look.chain[0].url
-    if is_resolver(start):
-        return False
-    if evidence.siblings and lands_alike(look, evidence.siblings[0]):
+    start, end = look.chain[0].url, look.url
+    if not urls.split(end)[4] and evidence.siblings and lands_alike(look, evidence.siblings[0]):
         return True
-    same_site = urls.hostname(start).removeprefix("www.") == urls.hostname(look.url).removeprefix("www.")
-    names = segments(start)
-    return same_site and (len(names) > 1 or bool(re.search(r"[-_.\d]", names[0])))
+    if evidence.home and not is_same_page(look, [evidence.home]):
+        return False  # `/start` or `/?p=7` only looked like one
+    names, host = segments(start), urls.hostname(end)
+    if urls.hostname(start).removeprefix("www.") == host.removeprefix("www."):
+        return len(names) != 1 or not _SECTION.fullmatch(names[0])
+    return len(names) > 2 and not any(name.lower() in host for name in names if len(name) > 3)
 
 
 def _is_named_by_slug(look: Look, probe: Look) -> bool:

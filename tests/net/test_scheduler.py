@@ -115,7 +115,6 @@ def test_retry_after(headers, seconds):
 
 
 def test_patience_has_an_end():
-    assert not Pace().refused(0, 0, 61)
     pace = Pace()
     assert [pace.refused(now, now, None) for now in (0, 2, 5, 10)] == [True, True, True, False]
 
