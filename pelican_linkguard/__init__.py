@@ -30,7 +30,7 @@ class Build:
     def add(self, path: str, source: str | None) -> str:
         name = os.path.relpath(path, self.output).replace(os.sep, "/")
         self.written.add(name)
-        if source:
+        if source and os.path.exists(source):  # Pelican also lists static files that are only linked to
             self.sources[name] = Path(os.path.abspath(source))
         return name
 

@@ -16,6 +16,6 @@ def command(**given: Any) -> None:
     """Accepts today's findings, so that only new rot fails. Commit the file that it writes."""
     options = Options(**given)
     project, settings = options.project()
-    entries, result = accept(project, settings, quiet=options.quiet)
-    lines = [*remarks(result), f"{settings.baseline} accepts {count(entries, 'finding')}. Commit it."]
+    accepted, result = accept(project, settings, quiet=options.quiet)
+    lines = [*remarks(result), f"{settings.baseline} accepts {count(accepted, 'finding')}. Commit it."]
     echo("".join(f"{printable(line)}\n" for line in lines))

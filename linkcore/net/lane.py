@@ -10,7 +10,7 @@ from linkcore.net.pace import MAX_WAIT_S, Pace
 T = TypeVar("T")
 
 _TIMEOUTS_IF_SILENT, _TIMEOUTS_IF_HEARD = 3, 12
-_MAX_LONG_REFUSALS = 3
+_MAX_LONG_REFUSALS = 12  # more than one burst
 _RATE_LIMITED = "429 Too Many Requests, for longer than is worth waiting"
 _MOST_POSTPONED = 30
 _SLOW_S = 1.0  # a connection that is busy for so long is not worth waiting for

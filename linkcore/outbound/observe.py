@@ -104,7 +104,7 @@ class Observer:
         others = [
             link for link in (served, *self._known_good.get(host, ())[:2]) if link and urls.MASK not in link
         ]
-        for witness in dict.fromkeys([*others, *parents[:3], *parents[-2:], origin + "/"]):
+        for witness in dict.fromkeys([origin + "/", *parents[:3], *parents[-2:], *others]):
             lately = time.monotonic() // _WITNESS_AFTER_S
             look: Look = yield Shared(("witness", witness, lately), partial(self._fetcher.glance, witness))
             if look.works or (look.status in (401, 403) and not look.wall):

@@ -22,7 +22,8 @@ class Prober:
     def __init__(self, fetcher: Fetcher, cache: Cache) -> None:
         self._fetcher, self._cache = fetcher, cache
         self._honest: defaultdict[str, set[str]] = defaultdict(set)  # host or section: probes that got a 404
-        self._dishonest: set[str] = set()  # hosts
+        self._dishonest: set[str] = set()  # hosts, as are those below
+        self._refusing: set[str] = set()
 
     def refusal(self, url: str) -> Task[tuple[Look, ...]]:
         """The sibling, if it is refused as well."""
@@ -70,10 +71,14 @@ class Prober:
         )
         if is_proven and host not in self._dishonest:
             return 404
+        if host in self._refusing:
+            return 429
         look: Look = yield Shared(("status", probe), partial(self._status, probe))
         if look.is_gone:
             self._honest[host].add(probe)
             self._honest[section].add(probe)
+        elif look.status == 429:
+            self._refusing.add(host)
         elif look.works or look.wall:
             self._dishonest.add(host)
         return 404 if look.fault in ("skipped", "private") else look.status or 0

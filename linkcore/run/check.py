@@ -18,7 +18,7 @@ def check(project: Project, settings: Settings, *, browser: bool = False, quiet:
 
 
 def accept(project: Project, settings: Settings, *, quiet: bool) -> tuple[int, Result]:
-    """Writes the baseline, and returns the number of its entries."""
+    """Writes the baseline, and returns the number of findings that it accepts."""
     from linkcore.baseline import write_baseline
 
     if not settings.baseline:
@@ -32,9 +32,8 @@ def accept(project: Project, settings: Settings, *, quiet: bool) -> tuple[int, R
     failing = set(map(id, session.result.failing()))
     findings = [f for f in session.result.findings if f.kind not in UNSETTLED or id(f) in failing]
     path, root = project.root / settings.baseline, project.root
-    return write_baseline(
-        path, findings, lambda old: not session.judged(old), settings.site_url, root
-    ), session.result
+    write_baseline(path, findings, lambda old: not session.judged(old), settings.site_url, root)
+    return len(findings), session.result
 
 
 def live_outbound(project: Project, settings: Settings, *, quiet: bool) -> list[str]:

@@ -35,7 +35,7 @@ def find_project(
     """The project in the working folder. `config` is a settings file, or a generator's own config."""
     root = root or Path.cwd()
     file = next((root / name for name in _GENERATOR_FILES if (root / name).is_file()), None)
-    if config and config.suffix in (".yml", ".yaml", ".py"):
+    if config and config.suffix.lower() in (".yml", ".yaml", ".py"):
         file, config = Path(os.path.abspath(config)), None
     if file is None:
         return Project(root=root), settings_for(root, None, overrides, config)

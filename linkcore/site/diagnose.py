@@ -37,7 +37,9 @@ class Diagnoser:
                 right = _in_style_of(path, name, cases[0])
                 fix = self._fix("case", right, target, guess=len(cases) > 1)
                 return Verdict("missing", f"{reason}; the letter case differs from {right}", fix)
-        if verdict := forgotten_scheme(link):
+        if link.strip() not in self._by_name and (
+            verdict := forgotten_scheme(link)
+        ):  # todo.org may be a file
             return verdict
         prefix, _, rest = path.partition("/")
         if site.url == urls.NO_SITE and link.startswith("/") and rest and site.file_at(rest):
@@ -53,10 +55,14 @@ class Diagnoser:
         if not link.startswith("/") or link.startswith("//") or urls.origin(target) != urls.origin(site.url):
             return None
         mended = site.url + target.removeprefix(urls.origin(target) + "/")
-        if not (path := site.path_of(mended)) or not site.file_at(path):
-            return None
+        path = site.path_of(mended) or ""
         reason = f"leaves the site: the sub-path {urls.path(site.url)} is missing"
-        return Verdict("suspect", reason, Fix("subpath", mended))
+        if path and site.file_at(path):
+            return Verdict("suspect", reason, Fix("subpath", mended))
+        for name in site.spellings(path.removesuffix(".md")) if path else ():
+            if cases := self._paths.other_cases(_served_path(name)):
+                return Verdict("suspect", reason, self._fix("nearest", cases[0], target, guess=True))
+        return None
 
     def _nearest(self, path: str) -> str | None:
         name = _last_segment(path)

@@ -50,6 +50,8 @@ class Locator:
             diagnosis = self.diagnoser.diagnose(match)
             if diagnosis and (not fix or fix.guess or (diagnosis[1] and not diagnosis[1].guess)):
                 reason, fix = diagnosis[0], diagnosis[1] or fix
+        if not trace.matches and not trace.problem.outbound and self.layout.project.page_sources:
+            reason += f" (as {trace.use.page} repeats the link)"
         pages = (trace.use.page for trace, _ in pairs)
         finding = make_finding(trace.problem, trace.use, place, pages, self.layout.settings)
         return replace(finding, reason=reason, fix=fix)

@@ -22,6 +22,7 @@ SITE_ROOT = re.compile(
     r"(?:\{\{-?\s*(?:SITEURL|base_url|config\.site_url|site\.(?:base)?url|\.Site\.BaseURL)\s*-?\}\}|\{SITEURL\})"
     r"/?(?P<theme>\{\{\s*THEME_STATIC_DIR\s*\}\}/)?"
 )
+_LISTINGS = ("tag", "category", "author")
 _ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 
 
@@ -75,6 +76,7 @@ def readings(spot: Spot, context: Context, layout: Layout) -> Iterator[tuple[str
         return
     prefix, path, rest = split_link(link)
     if (site_root := SITE_ROOT.match(link)) or spot.syntax == "rooted":
+        yield f"={link}", root, True  # where no template engine ran
         base = root + "theme/" if site_root and site_root["theme"] else root
         yield from _as_url(path.lstrip("/") + rest, base, False)
         if path.startswith("/"):
@@ -89,7 +91,13 @@ def readings(spot: Spot, context: Context, layout: Layout) -> Iterator[tuple[str
     if file and exists:
         yield _file_key(file, rest), None, False
     elif prefix and not file:
-        yield _tag_key(path), None, True
+        yield _listing_key(re.sub(r"%7[BD]|\W", "", prefix), path), None, True
+    elif file and prefix and "filename" not in prefix:  # Pelican links a static file even if it is not there
+        yield from _as_url(relative(file, layout.content_dir) + rest, root, True)
+        for place in (path, os.path.basename(path)) if "attach" in prefix and context.page_url else ():
+            yield from _as_url(place + rest, context.page_url or root, True)
+    elif link.startswith("{index}"):
+        yield from _as_url("index.html" + rest, root, True)
 
     if context.page_url or link.startswith("/"):
         yield from _as_url(_as_the_page_has_it(link, context), context.page_url or root, rewritten)
@@ -148,8 +156,8 @@ def _file_key(file: str, rest: str) -> str:
     return f"file:{file}\0{urls.decode(rest).rstrip('#?')}"
 
 
-def _tag_key(name: str) -> str:
-    return "tag:" + slug(urls.decode(name))
+def _listing_key(kind: str, name: str) -> str:
+    return f"{kind}:{slug(urls.decode(name))}"
 
 
 def keys_of_built(link: str, page_url: str, leads_to_page: bool, layout: Layout) -> list[str]:
@@ -163,7 +171,8 @@ def keys_of_built(link: str, page_url: str, leads_to_page: bool, layout: Layout)
         return keys
     if "//" in urls.path(url):  # `{{ base_url }}/a` on MkDocs' 404 page, whose base_url ends in a slash
         keys.append(url.replace(urls.path(url), re.sub("/+", "/", urls.path(url)), 1))
-    keys.append(_tag_key(route(path).rpartition("/")[2]))
+    folder, _, name = route(path).rpartition("/")
+    keys += (_listing_key(kind, name) for kind in [k for k in _LISTINGS if k[:7] in folder] or _LISTINGS)
     if leads_to_page and (file := layout.source_of(url)):
         keys.append(_file_key(file, split_link(url)[2]))
     return keys

@@ -77,7 +77,7 @@ class Tracer:
         """Listings and feeds repeat the start of articles, and some pages have no known source."""
         placed: Placed = defaultdict(dict)
         for trace in traces:
-            for key in trace.keys[:2]:
+            for key in _own_keys(trace):
                 placed[key].update((match.identity, match) for match in trace.matches)
         pending = defaultdict(list)
         for trace in traces:
@@ -95,7 +95,7 @@ class Tracer:
         unexplained = 0
         # Pages with a source go first: a link that they have from nowhere is a theme's.
         for number, trace in enumerate(with_source + others):
-            known = next((placed[key] for key in trace.keys[:2] if placed[key]), {})
+            known = next((placed[key] for key in _own_keys(trace) if placed[key]), {})
             rivals = list(islice(known.values(), _MOST_RIVALS))
             if may_search and not (rivals and is_mapped):
                 found = _best(self.indexes.in_content(trace.keys))
@@ -114,7 +114,8 @@ class Tracer:
 
     def _quoted(self, trace: Trace, rivals: list[Match], needs_proof: bool) -> list[Match]:
         """The rivals whose words the page repeats around the link."""
-        needs_proof |= trace.use.url.startswith("#")
+        if trace.use.url.startswith("#") or trace.problem.verdict.kind == "anchor":
+            needs_proof = trace.use.url.startswith("#")  # a theme does not link into one page's sections
         if not rivals or (len(rivals) == 1 and not needs_proof):
             return rivals
         page = self.built[trace.use.page]
@@ -125,6 +126,11 @@ class Tracer:
             return quoted
         # With nothing to choose by, an absolute link is still wrong wherever it is typed.
         return rivals if is_absolute(trace.use.url) and not self.layout.project.page_sources else rivals[:1]
+
+
+def _own_keys(trace: Trace) -> list[str]:
+    """The keys that only the same link has: `a/#x` and `#x` in `a/index.html` share the file's."""
+    return trace.keys[:2] + [key for key in trace.keys[2:] if key.startswith("file:")]
 
 
 def _strong(matches: list[Match]) -> list[Match]:

@@ -31,7 +31,8 @@ _GATE_HEADING = re.compile(
     r"(?i)\b(?:(?:sign|log)[ -]?[io]n|anmeld\w+|connexion|iniciar sesión|before you continue|consent"
     r"|(?:are you|you are|not) (?:a )?(?:human|robot)|captcha|maintenance)\b"
 )
-_GATE_FIELDS = "input:is([type=password],[autocomplete=username],[name=identifier]),.g-recaptcha,.h-captcha,.cf-turnstile"
+_GATE_FIELDS = "input:is([type=password],[autocomplete=username],[name=identifier])"
+_CAPTCHAS = ".g-recaptcha,.h-captcha,.cf-turnstile"
 _PARKING = re.compile(
     r"""sedoparking\.com|parkingcrew\.net|\bbodis\.com|/parking-lander/|location\.href\s*=\s*["']/lander"""
 )
@@ -61,7 +62,7 @@ def describe(tree: LexborHTMLParser, *, whole: bool) -> Page:
     is_empty = not text.strip() or (len(words) <= 3 and not tree.css_first("h1,h2,p"))
     needs_scripts = unmounted or is_empty or (len(words) < 25 and (asks_for_scripts or "JavaScript" in text))
     asks_consent = "cookie" in prose.lower() and tree.css_first("button,[type=submit]")
-    is_gate = tree.css_first(_GATE_FIELDS) or _GATE_HEADING.search(heading) or asks_consent
+    is_gate = tree.css_first(f"{_GATE_FIELDS},{_CAPTCHAS}") or _GATE_HEADING.search(heading) or asks_consent
     return Page(
         anchors=frozenset(document.anchors),
         heading=words_of(heading),

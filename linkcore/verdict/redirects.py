@@ -63,7 +63,7 @@ def is_surprising(chain: Sequence[Hop]) -> bool:
     return old[-1] not in new if old else bool(new) or urls.hostname(start) not in end
 
 
-def ends_at_gate(chain: Sequence[Hop]) -> bool:
+def ends_at_gate(chain: Sequence[Hop], *, by_name: bool = True) -> bool:
     """Whether a redirect led to a login or consent page that the link itself did not name."""
     start, end = chain[0].url, chain[-1].url
     if len(chain) == 1 or _looks_like_gate(start):
@@ -72,7 +72,7 @@ def ends_at_gate(chain: Sequence[Hop]) -> bool:
     ways_back = filter(None, map(_WAY_BACK.fullmatch, urls.split(end)[4].split("&")))
     if any(urls.decode(path) in urls.decode(way[1]) for way in ways_back for path in asked):
         return True
-    return _looks_like_gate(end)
+    return by_name and _looks_like_gate(end)
 
 
 def _looks_like_gate(url: str) -> bool:

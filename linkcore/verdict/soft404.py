@@ -24,6 +24,7 @@ NEEDS_JAVASCRIPT = Verdict("unverifiable", "the page needs JavaScript to show wh
 BEHIND_LOGIN = Verdict("unverifiable", "a login, consent or holding page stands in its place")
 _ID = re.compile(r"\d+(?:-.*)?|(?=.*\d.*\d|.*\d.*[A-Za-z])[\w-]{6,}")
 _DATE = re.compile(r"/(?:19|20)\d\d(?:/\d\d?){0,2}(?=/)")
+_ERROR_PAGE = re.compile(r"(?i)/(?:error[-_]?)?(?:404|(?:page[-_]?)?not[-_]?found)(?:\.\w+)?/?$")
 _SECTION = re.compile(r"(?i)docs?|documentation|manual|blog|wiki|latest|stable|site|www")
 
 
@@ -67,7 +68,7 @@ def is_behind_gate(look: Look) -> bool:
     """An article about logging in can have such a URL too, so a page that was read has the last word."""
     if look.page and len(look.chain) > 1 and look.page.gate and is_surprising(look.chain):
         return True
-    return ends_at_gate(look.chain) and (look.page is None or look.page.brief)
+    return ends_at_gate(look.chain, by_name=look.page is None or look.page.brief)
 
 
 def is_sent_home(look: Look) -> bool:
@@ -85,7 +86,7 @@ def judge_content(evidence: Evidence) -> Verdict | None:
         return Verdict("suspect", "looks like a parked domain")
     if is_sent_home(look) and _is_lost_at_home(evidence):
         return Verdict("suspect", "a deep link is sent to the home page")
-    if moved and page.says_not_found:
+    if moved and (page.says_not_found or (page.brief and _ERROR_PAGE.search(urls.path(look.url)))):
         return Verdict("suspect", "soft 404: sent to a page that says it is not found")
     if evidence.siblings and urls.origin(evidence.siblings[0].chain[0].url) != urls.origin(look.chain[0].url):
         # The link's own host was honest, and the one that it leads to was probed.

@@ -8,7 +8,11 @@ from linkcore.verdict.nearest import Names
 
 _PELICAN_PLACEHOLDER = re.compile(r"[{|](?:filename|static|attach|author|category|index|tag)[}|]")
 _TEMPLATE_PLACEHOLDER = re.compile(r"\{\{|\{%|\$\{")
-_MISTYPED_SCHEME = re.compile(r"(?:h?t{1,3}ps?|hhttps?|httpss|htt[sp]{0,2}|hptts?|htpts?)://|[a-z]:[\\/]")
+_NO_SCHEME = {  # what a browser takes for a scheme, and what it is
+    r"(?:h?t{1,3}ps?|hhttps?|httpss|htt[sp]{0,2}|hptts?|htpts?)://": "mistyped scheme",
+    r"[a-z]:[\\/]|file:///(?:home/|Users/|[A-Za-z]:)": "a path on the author's own disk",
+    r"[\w-]+(?:\.[\w-]+)+:\d+(?:/|$)": "the host is read as a scheme: https:// is missing",
+}
 _DOUBLED_SCHEME = re.compile(r"https?://https?:?/")
 # Endings that are also kinds of file (.md, .py, .sh, .rs, .pl, .zip) are left out.
 _BARE_HOST = re.compile(
@@ -19,8 +23,10 @@ _BARE_HOST = re.compile(
 
 def judge_spelling(link: str, target: str | None) -> Verdict | None:
     """`invalid`, for a link that cannot work whatever the site or the web holds."""
-    if target and not urls.is_web(target) and not _MISTYPED_SCHEME.match(target):
-        return None
+    if target and not urls.is_web(target):
+        return next(
+            (Verdict("invalid", why) for form, why in _NO_SCHEME.items() if re.match(form, target)), None
+        )
     before_query = urls.decode(re.split("[?#]", link, maxsplit=1)[0])
     if placeholder := _PELICAN_PLACEHOLDER.search(before_query):
         return Verdict("invalid", f"leftover {placeholder[0]}: Pelican did not find what it names")
@@ -30,9 +36,6 @@ def judge_spelling(link: str, target: str | None) -> Verdict | None:
         return Verdict("invalid", "not a valid URL")
     if _DOUBLED_SCHEME.match(target):
         return Verdict("invalid", "the scheme is written twice")
-    if not urls.is_web(target):
-        drive = target[1] == ":"
-        return Verdict("invalid", "a path on the author's own disk" if drive else "mistyped scheme")
     return None
 
 

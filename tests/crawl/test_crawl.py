@@ -1,4 +1,5 @@
 import functools
+import gzip
 import json
 import signal
 import ssl
@@ -73,6 +74,14 @@ def test_it_keeps_to_the_path_that_the_start_url_leads_to(serve, run):
     assert "/blog/" in classes(result)
 
 
+def test_a_home_page_that_redirects_does_not_narrow_the_crawl(serve, run):
+    server = serve({"/": redirect(302, "/docs/intro"), "/docs/intro": links("/gone"), "/login": ""})
+    assert classes(run(server.url)) == {"/gone": "missing"}
+    server.routes["/"] = redirect(302, "/login")
+    with pytest.raises(LinkguardError, match="login page"):
+        run(server.url)
+
+
 def test_only_the_named_host_may_be_private(serve, run):
     inside = serve(host="inside.test")
     server = serve({"/": links(inside.url, "/go"), "/go": redirect(302, inside.url)})
@@ -85,10 +94,9 @@ def test_only_the_named_host_may_be_private(serve, run):
 def test_sitemaps_and_an_index_of_them(serve, run):
     server = serve({"/": "", "/orphan": links("/gone")})
     xml = {"Content-Type": "application/xml"}
-    server.routes["/sitemap.xml"] = Reply(200, f"<sitemapindex><loc>{server.url}/more.xml</loc>", xml)
-    server.routes["/more.xml"] = Reply(
-        200, f"<urlset><loc>{server.url}/orphan</loc><loc>{server.url}/old</loc>", xml
-    )
+    server.routes["/sitemap.xml"] = Reply(200, f"<sitemapindex><loc>{server.url}/more.xml.gz</loc>", xml)
+    more = gzip.compress(f"<urlset><loc>{server.url}/orphan</loc><loc>{server.url}/old</loc>".encode())
+    server.routes["/more.xml.gz"] = Reply(200, more, {"Content-Type": "application/gzip"})
     assert classes(run(server.url)) == {"/gone": "missing", server.url + "/old": "missing"}
 
 

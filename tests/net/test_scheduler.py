@@ -119,6 +119,22 @@ def test_patience_has_an_end():
     assert [pace.refused(now, now, None) for now in (0, 2, 5, 10)] == [True, True, True, False]
 
 
+def test_a_crippling_quota_needs_a_second_429():
+    pace = Pace()
+    for start in (0, 20):
+        for sent_at in (start + 1, start + 2):
+            pace.accepted(sent_at)
+        pace.refused(start + 3, start + 3, 10)
+        assert pace.quota == (2 if start else 0)
+
+
+def test_a_long_429_for_one_url_leaves_the_others_alone(tmp_path, serve):
+    server = serve({"/0": Reply(429, headers={"Retry-After": "9999"})}, other=FILE)
+    assert list(classes(check_links(tmp_path, *(f"{server.url}/{n}" for n in range(50))))) == [
+        server.url + "/0"
+    ]
+
+
 def test_a_host_that_keeps_timing_out_is_given_up_on(tmp_path, serve):
     server = serve(other=Reply(delay=30))
     result = check_links(

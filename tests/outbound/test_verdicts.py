@@ -207,6 +207,37 @@ CASES = {
     ),
     "one shell for every URL": (everywhere(SHELL), "unverifiable", "/p/doc", "JavaScript"),
     "one login form for every URL": (everywhere(LOGIN), "unverifiable", "/p/doc", "login"),
+    "301 to a login page at a plain path": (at(redirect(301, "/konto"), **{"/konto": LOGIN}), "unverifiable"),
+    "301 to an article about logging in": (at(redirect(301, "/d/login"), **{"/d/login": DOC}), "permanent"),
+    "one consent page for every URL": (
+        everywhere(page("Acme", "<p>Cookies?<button>Ja</button>")),
+        "unverifiable",
+    ),
+    "soft 404 under a cookie banner": (
+        everywhere(page("Acme", '<div id="cookies">Cookies?<button>Ja</button></div><p>Borta')),
+        "suspect",
+    ),
+    "301 to a page that says not found": (
+        at(redirect(301, "/e"), **{"/e": page("Not found", "")}),
+        "suspect",
+    ),
+    "301 to a page whose URL looks like home": (at(redirect(301, "/start"), **{"/start": DOC}), "permanent"),
+    "soft 404 in one year's folder": (
+        at(GONE, lambda r: SORRY if r.path.startswith("/2016/") else GONE),
+        "suspect",
+        "/2016/a",
+    ),
+    "an app with a mount point of its own": (
+        everywhere("<x-app><p>One moment while we load</x-app><script src=a></script>"),
+        "unverifiable",
+    ),
+    "HEAD gives 429": (at(by_method(bare(429, Retry_After="0"), DOC)), None),
+    "503 that asks for two seconds": (at(lambda r: DOC if r.nth > 2 else bare(503, Retry_After="2")), None),
+    "a charset that only Python knows": (
+        at(bare(200, b"<meta charset=utf-32><p id=a>\xff", Content_Type="text/html")),
+        None,
+        "/p/doc#a",
+    ),
     # Walls
     **{
         name: (everywhere(reply), "blocked", "/p/doc", name)
@@ -279,6 +310,7 @@ def test_faults_below_http(tmp_path, serve):
     links = {
         "http://lapsed.test/": "dead",
         "http://servfail.test/": "unverifiable",
+        "http://10.0.0../": "dead",
         f"http://host.test:{closed_port()}/": "unverifiable",
         live.replace("http", "https"): "unverifiable",
     }
@@ -291,6 +323,15 @@ def test_another_link_shows_that_a_host_lives(tmp_path, serve):
     check_links(tmp_path, server.url + "/other/doc")
     (finding,) = check_links(tmp_path, server.url + "/other/doc", server.url + "/p/doc").findings
     assert finding.kind == "dead"
+
+
+def test_a_host_that_gives_404_to_everything_during_a_deploy_kills_no_link(tmp_path, serve):
+    def deploying(request):
+        is_down = 0.05 < request.at - server.log[0].at < 2.5
+        return Reply(404 if is_down else 200, headers={"Content-Type": "application/pdf"}, delay=0.02)
+
+    server = serve(other=deploying)
+    assert check_links(tmp_path, *(f"{server.url}/{n}" for n in range(80))).failing() == []
 
 
 def test_a_project_may_move_to_a_home_page_but_a_whole_blog_may_not(tmp_path, serve):

@@ -136,6 +136,13 @@ def test_serve_warns_of_internal_links_and_goes_on(tmp_path, serve, flags):
     assert (server.log, (tmp_path / "links.json").exists()) == ([], False)
 
 
+def test_a_blog_s_excerpts_add_no_finding(tmp_path):
+    post = "---\ndate: 2020-01-01\n---\n# P\n\n[a](#nope)\n\n<!-- more -->\n\nMore.\n"
+    files = {"docs/index.md": "", "docs/blog/index.md": "# B", "docs/blog/posts/p.md": post}
+    build(project(tmp_path, files, "  - blog\n" + REPORTING, "theme: material\n"))
+    assert places(tmp_path) == [("docs/blog/posts/p.md", 6, "anchor", "#nope")]
+
+
 def test_the_command_reads_a_config_with_tags_and_a_parent(tmp_path):
     files = {
         "base.yml": "site_url: !ENV [URL, 'https://acme.org/docs/']\nx: !!python/name:no.such.thing\n",

@@ -78,6 +78,12 @@ def test_what_turns_it_on(tmp_path, settings, status):
     assert build(tmp_path, {"content/a.md": post("A", "[x](/gone)")}, settings).returncode == status
 
 
+def test_placeholders_for_what_is_not_there(tmp_path):
+    links = ["{static}pics/a.png", "{attach}b.zip", "{tag}zz", "{category}zz", "{index}#no"]
+    build(tmp_path, {"content/posts/a.md": post("A", "\n".join(f"[x]({link})" for link in links))})
+    assert [(line, typed) for _, line, _, typed in places(tmp_path)] == list(enumerate(links, 5))
+
+
 def test_fatal_acts_on_warnings_after_the_whole_report(tmp_path):
     files = {"content/a.md": post("A", "[x](/tags.html)\n[y](/archives.html)")}
     write(tmp_path, {"pelicanconf.py": BASE + ON + 'SITEURL = "https://acme.org/blog"', **files})

@@ -19,7 +19,7 @@ _RAW_TEXT = {"script", "style", "textarea", "title", "xmp"}
 OPAQUE = _RAW_TEXT | {"template"}  # what they hold is not part of the page
 _VOID = {"area", "base", "embed", "frame", "img", "input", "link", "meta", "source", "track"}
 _NOT_FETCHED = {"preconnect", "dns-prefetch", "profile", "pingback"}
-_UNSAFE = {2: "", 3: "'", 4: "'="}  # by the group of _ATTRIBUTE that holds the value
+_UNSAFE = {2: "", 3: "'", 4: "'"}  # by the group of _ATTRIBUTE that holds the value
 
 
 def scan(text: str) -> list[Spot]:
@@ -81,7 +81,7 @@ def _spans(text: str, tag: str, attribute: str, start: int, end: int) -> list[tu
     if attribute in _LINK_ATTRIBUTES:
         return [(start, end)]
     if attribute in ("srcset", "imagesrcset"):
-        candidate = re.compile(r"((?:\{\{[^{}]*\}\}|[^\s,]|(?<=[^\s,]),++(?=\S))+)[^,]*")
+        candidate = re.compile(r"((?:\{\{[^{}]*\}\}|[^\s,])(?:\{\{[^{}]*\}\}|[^\s,]|,++(?=\S))*)[^,]*")
         return [found.span(1) for found in candidate.finditer(text, start, end)]
     if tag == "meta" and attribute == "content":
         address = re.compile(
