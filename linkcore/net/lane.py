@@ -39,7 +39,6 @@ class Lane:
         self.redirected: deque[tuple[Task[None], Request]] = deque()
         self.active = self.connections = 0
         self.started_at = 0.0
-        self.sleepers = 0  # tasks that will be back after a wait
         self.begun = self.queued = self.answered = False
         self.alarm_at = 0.0
         self.given_up = ""  # why

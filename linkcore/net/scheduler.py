@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 from functools import partial
 from heapq import heappop, heappush
@@ -17,6 +17,7 @@ from linkcore.net.pace import Pace, retry_after
 from linkcore.net.workers import Workers, sockets_allowed
 from linkcore.settings import Settings
 
+_KEPT_OPEN = 40  # idle hosts whose connections wait for a second try
 _LONGEST_SLEEP_S = 0.25  # on Windows, Ctrl-C cannot interrupt the wait itself
 
 
@@ -34,6 +35,7 @@ class Scheduler:
         self._alarms: list[tuple[float, int, Callable[[], None]]] = []
         self._under_way: dict[Exchange, tuple[Task[None], Lane]] = {}
         self._resumable: deque[tuple[Task[None], object, Lane | None]] = deque()
+        self._sleepers: Counter[Lane] = Counter()  # tasks that will be back after a wait
         self._touched: dict[Lane, None] = {}
         self._results: dict[object, object] = {}
         self._sharers: dict[object, list[Task[None]]] = {}
@@ -111,7 +113,7 @@ class Scheduler:
             self._touched[lane] = None
         elif isinstance(need, Wait):
             if came_from:
-                came_from.sleepers += 1
+                self._sleepers[came_from] += 1
             self._set_alarm(need.until, partial(self._wake, task, came_from))
         else:
             self._share(task, need, came_from)
@@ -119,7 +121,9 @@ class Scheduler:
     def _wake(self, task: Task[None], lane: Lane | None) -> None:
         self._resumable.append((task, None, lane))
         if lane:
-            lane.sleepers -= 1
+            self._sleepers[lane] -= 1
+            if not self._sleepers[lane]:
+                del self._sleepers[lane]
             self._touched[lane] = None
 
     def _share(self, task: Task[None], need: Shared, lane: Lane | None) -> None:
@@ -145,7 +149,9 @@ class Scheduler:
                 lane.queued = True
                 # Hosts already begun go first, which keeps the number of open connections down.
                 heappush(self._ready, (not lane.begun, -lane.backlog, next(self._order), lane))
-            elif not (lane.backlog or lane.active) and (not lane.sleepers or lane.connections > 2):
+            elif not (
+                lane.backlog or lane.active or (lane in self._sleepers and len(self._sleepers) < _KEPT_OPEN)
+            ):
                 self._release(lane)
         while self._ready and len(self._under_way) < self.slots:
             lane = heappop(self._ready)[3]
@@ -191,6 +197,10 @@ class Scheduler:
         self.requests += response.fault != "private" and not exchange.request.sender
         self._touched[lane] = None
         self._resumable.append((task, response, lane))
+        if lane.given_up and not lane.answered:  # what is still under way would only time out as well
+            for other, (_, its_lane) in self._under_way.items():
+                if its_lane is lane:
+                    other.deadline = 0
 
     def _release(self, lane: Lane) -> None:
         if self._workers:

@@ -113,7 +113,7 @@ class OutboundCheck:
             [
                 url
                 for url, look in doubted.items()
-                if not look.no_site and urls.authority(look.url) in observer.last_served
+                if not look.no_site and urls.authority(look.url) in self._network.fetcher.last_served
             ]
         )
 

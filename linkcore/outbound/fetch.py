@@ -43,6 +43,9 @@ class Fetcher:
     def __init__(self, settings: Settings, scheduler: Scheduler, access: Access) -> None:
         self.settings, self.scheduler, self.access = settings, scheduler, access
         self.headless: set[str] = set()  # hosts where HEAD failed and GET worked
+        self.last_served: dict[
+            str, tuple[float, str]
+        ] = {}  # host: when a working URL was asked for, and which
         self._good_heads: Counter[str] = Counter()
 
     def look(self, url: str, method: Method, max_bytes: int = START_OF_PAGE) -> Task[Look]:
@@ -109,6 +112,8 @@ class Fetcher:
             and response.is_html,
             retry_after_s=(response.status == 503 and retry_after(response.headers, time.time())) or 0,
         )
+        if look.works:
+            self.last_served[urls.authority(url)] = (response.sent_at, url)
         return Fetched(look, url, response, tree)
 
     def _hop(self, request: Request) -> Task[tuple[Response, LexborHTMLParser | None, str]]:

@@ -29,7 +29,6 @@ class Observer:
         self._fetcher, self._settings = fetcher, fetcher.settings
         self._prober = Prober(fetcher, cache)
         self._known_good = known_good  # host: links of its that worked on an earlier run
-        self.last_served: dict[str, tuple[float, str]] = {}  # host: when, and which URL, in this run
         self._silent_hosts: set[str] = set()
         self._heard = False
 
@@ -66,7 +65,7 @@ class Observer:
         """Asks until the answer is one that a passing fault cannot explain."""
         fetcher, max_bytes = self._fetcher, WHOLE_PAGE if whole else START_OF_PAGE
         first = fetcher.look(url, "GET", max_bytes) if whole else fetcher.glance(url, head_may_say_gone=True)
-        look = yield from self._noted(first)
+        self._note(look := (yield from first))
         times_gone, host_lives = int(look.is_gone), False
         for tries in range(1, _MAX_GETS):
             unsure = times_gone == 1 if look.is_gone else tries == 1 and may_pass(look, retry_timeout=whole)
@@ -76,34 +75,26 @@ class Observer:
             if look.status == 404 and not look.no_site:
                 host_lives = yield from self._host_lives(look.url, failed_at)
             yield Wait(failed_at + max(BETWEEN_TRIES_S, min(look.retry_after_s, _MAX_RETRY_AFTER_S)))
-            look = yield from self._noted(fetcher.look(url, "GET", max_bytes))
+            look = yield from fetcher.look(url, "GET", max_bytes)
             times_gone += look.is_gone
         return Evidence(look, time.time(), look.is_gone and times_gone > 1, host_lives, asked_whole=whole)
 
-    def _noted(self, looking: Task[Look]) -> Task[Look]:
-        asked_at = time.monotonic()
-        look = yield from looking
-        host = urls.authority(look.url)
+    def _note(self, look: Look) -> None:
         self._heard = self._heard or look.chain[0].status is not None
-        if look.works:
-            self.last_served[host] = max(self.last_served.get(host, (0, "")), (asked_at, look.url))
-        elif look.fault == "timeout":
-            self._silent_hosts.add(host)
-        return look
+        if look.fault == "timeout":
+            self._silent_hosts.add(urls.authority(look.url))
 
     def _host_lives(self, url: str, since: float) -> Task[bool]:
         """Whether the host has served anything between the two tries, as one in mid-deploy has not."""
         host, origin = urls.authority(url), urls.origin(url)
         yield Wait(since + _WITNESS_AFTER_S)  # on a busy host, other links show it for free
-        served_at, served = self.last_served.get(host, (0, ""))
+        served_at, served = self._fetcher.last_served.get(host, (0, ""))
         if served_at > since:
             return True
         # Project sites often sit on a host with no home page.
         folders = urls.path(url).rstrip("/").split("/")[:-1]
         parents = [origin + "/".join(folders[: n + 1]) + "/" for n in range(len(folders))]
-        others = [
-            link for link in (served, *self._known_good.get(host, ())[:2]) if link and urls.MASK not in link
-        ]
+        others = filter(None, (served, *self._known_good.get(host, ())[:2]))
         for witness in dict.fromkeys([origin + "/", *parents[:3], *parents[-2:], *others]):
             lately = time.monotonic() // _WITNESS_AFTER_S
             look: Look = yield Shared(("witness", witness, lately), partial(self._fetcher.glance, witness))

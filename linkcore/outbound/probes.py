@@ -97,7 +97,7 @@ class Prober:
         look = None
         if urls.authority(url) not in self._fetcher.headless:
             look = yield from self._fetcher.look(url, "HEAD")
-        if look is None or not (look.works or look.is_gone or look.fault == "timeout"):
+        if look is None or not (look.works or look.is_gone or look.fault in ("timeout", "given-up")):
             look = yield from self._fetcher.look(url, "GET")
         if look.works or look.status in (404, 410):
             self._cache.put(f"probe {url}", replace(look, page=None))

@@ -141,7 +141,7 @@ def test_a_host_that_keeps_timing_out_is_given_up_on(tmp_path, serve):
         tmp_path, *(f"{server.url}/{n}" for n in range(200)), external_links={"timeout_ms": 300}
     )
     assert Counter(classes(result).values()) == {"unverifiable": 200}
-    assert len(server.log) < 50
+    assert len(server.log) < 40
 
 
 def test_the_deadline_holds_while_a_look_up_is_stuck(tmp_path, serve):
