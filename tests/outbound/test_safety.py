@@ -45,7 +45,7 @@ def test_which_addresses_are_private(address, private):
 
 
 @pytest.mark.parametrize(
-    "host", ["127.0.0.1", "localhost", "2130706433", "0x7f.1", "a.test", "wiki.acme.org"]
+    "host", ["127.0.0.1", "localhost", "2130706433", "0x7f.1", "a.test", "lapsed.test", "wiki.acme.org"]
 )
 def test_private_addresses_are_not_contacted(tmp_path, serve, monkeypatch, host):
     monkeypatch.setenv("TEST_HOSTS", "wiki.acme.org")
