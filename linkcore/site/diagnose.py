@@ -37,9 +37,8 @@ class Diagnoser:
                 right = _in_style_of(path, name, cases[0])
                 fix = self._fix("case", right, target, guess=len(cases) > 1)
                 return Verdict("missing", f"{reason}; the letter case differs from {right}", fix)
-        if link.strip() not in self._by_name and (
-            verdict := forgotten_scheme(link)
-        ):  # todo.org may be a file
+        is_a_file_name = link.strip() in self._by_name  # notes.org, say
+        if not is_a_file_name and (verdict := forgotten_scheme(link)):
             return verdict
         prefix, _, rest = path.partition("/")
         if site.url == urls.NO_SITE and link.startswith("/") and rest and site.file_at(rest):
