@@ -1,9 +1,14 @@
-"""Writing a file so that a crash leaves either the old bytes or the new."""
+"""Where a setting's file is, and writing one so that a crash leaves the old bytes or the new."""
 
 import os
 import stat
 from contextlib import suppress
 from pathlib import Path
+
+
+def in_project(root: Path, name: str) -> Path:
+    """A path from the settings."""
+    return root / os.path.expanduser(name)
 
 
 def write_atomically(path: Path, data: bytes) -> None:

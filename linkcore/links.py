@@ -1,7 +1,8 @@
 """What a source of pages (a folder, a crawl or plain sources) hands to the rest of a run."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Self
 
 from linkcore import urls
 from linkcore.model import Problem, Use, Verdict
@@ -20,6 +21,20 @@ class Links:
         self.outbound: defaultdict[str, list[Use]] = defaultdict(list)
         self._skipped: dict[str, str] = {}  # target: reason
         self._problems: dict[tuple[str, Verdict], Problem] = {}
+
+    @classmethod
+    def of_sources(cls, files: Mapping[str, Iterable[str]], settings: Settings) -> Self:
+        """From each source file's absolute links, where there is no build."""
+        links, own = cls(settings), settings.site_url.partition(":")[2]
+        links.pages = len(files)
+        for file, found in files.items():
+            for link in found:
+                if links.screen(link, target := urls.resolve(link), [file]) and target:
+                    if own and f"{target.partition(':')[2]}/".startswith(own):
+                        links.skip(target, "internal, which needs a build")
+                    else:
+                        links.add_outbound(target, link, [file])
+        return links
 
     def screen(self, link: str, target: str | None, pages: Iterable[str]) -> bool:
         """Deals with a link that is ignored, ill-formed or not on the web. True for any other."""

@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 
 from linkcore import urls
 from linkcore.errors import LinkguardError
+from linkcore.files import in_project
 from linkcore.model import DEFAULT_SEVERITY, Kind, Severity
 
 MAX_PER_HOST = 10
@@ -132,9 +133,7 @@ class Settings(Table, frozen=True):
 
     def state_dir(self, root: Path) -> Path:
         """The folder of the history, and of the cache unless that is in Redis."""
-        return root / os.path.expanduser(
-            DEFAULT_CACHE if self.cache.startswith(REDIS_SCHEMES) else self.cache
-        )
+        return in_project(root, DEFAULT_CACHE if self.cache.startswith(REDIS_SCHEMES) else self.cache)
 
 
 _ANY_HOST = Host()
@@ -255,8 +254,8 @@ def _normalised(settings: Settings) -> Settings:
         for header, value in host.headers.items():
             if not (re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", header, re.A) and is_header_value(value)):
                 raise ValueError(f'`hosts."{name}".headers`: {header!r} must be one line of ASCII')
-    if not all("=" in cookie and is_header_value(cookie) for cookie in settings.crawler.cookies):
-        raise ValueError("each of `crawler.cookies` and --cookie must be name=value, in ASCII")
+    if not all(map(is_cookie, settings.crawler.cookies)):
+        raise ValueError("each of `crawler.cookies` must be name=value, in ASCII")
     _web_url("wayback.url", settings.wayback.url)
     site_url = settings.site_url and urls.as_folder(_web_url("site_url", settings.site_url))
     hosts = {_host_key(name): host for name, host in settings.hosts.items()}
@@ -265,6 +264,10 @@ def _normalised(settings: Settings) -> Settings:
 
 def is_header_value(text: str) -> bool:
     return text.isascii() and text.isprintable()
+
+
+def is_cookie(text: str) -> bool:
+    return "=" in text and is_header_value(text)
 
 
 def _web_url(key: str, text: str) -> str:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+HISTORY_FILE = "history.sqlite"
 LOCK_WAIT_S = 2.0  # other builds hold the lock for milliseconds
 _CORRUPT, _NOT_A_DATABASE = 11, 26
 

@@ -60,6 +60,11 @@ def without_fragment(url: str) -> str:
     return url.partition("#")[0]
 
 
+def page_of(url: str) -> str:
+    """Drops a fragment, unless it is a script's route (`#/about`, `#!about`) and so another page."""
+    return url if url.partition("#")[2].startswith(("/", "!")) else without_fragment(url)
+
+
 def without_user(url: str) -> str:
     return f"{origin(url)}/{url.split('/', 3)[3]}"
 

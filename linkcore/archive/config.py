@@ -17,7 +17,7 @@ Wait = Annotated[int, Meta(ge=1, le=86_400_000)]
 
 
 class Warc(Table, frozen=True, rename="camel"):
-    naming: Annotated[str, Meta(min_length=1)] = "url"
+    naming: Annotated[str, Meta(pattern=r"^[^\x00]+$")] = "url"
     output: str = "."
     append: bool = False
     is_part_of: str = "linkguard archive"
@@ -105,9 +105,4 @@ def _seed(text: str, n: int) -> str:
     url = urls.resolve(text)
     if url is None or not urls.is_web(url):
         raise ValueError(f"`seeds[{n}]` must start with https:// or http://, unlike {urls.redact(text)!r}")
-    return page_of(url)
-
-
-def page_of(url: str) -> str:
-    """Drops a fragment, unless it is a script's route (`#/about`, `#!about`) and so another page."""
-    return url if url.partition("#")[2].startswith(("/", "!")) else urls.without_fragment(url)
+    return urls.page_of(url)

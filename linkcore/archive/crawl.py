@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from linkcore import urls
 from linkcore.archive.capture import Captured, capture
-from linkcore.archive.config import Config, page_of
+from linkcore.archive.config import Config
 from linkcore.archive.script import Script
 from linkcore.browser import Renderer
 from linkcore.browser.chromium import Chromium
@@ -51,7 +51,7 @@ class Crawl:
         self._seen.add(document.url)
         domains = domains or frozenset(map(_domain, (captured.url, document.url)))
         for link in captured.links:
-            url = page_of(urls.resolve(link) or "")
+            url = urls.page_of(urls.resolve(link) or "")
             if url not in self._seen and urls.is_web(url) and self._wanted(url, domains):
                 self._seen.add(url)
                 self._next[url] = domains

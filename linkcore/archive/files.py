@@ -64,5 +64,5 @@ class WarcFiles:
 
 def _slug(url: str) -> str:
     """Valid on every file system, and free of the URL's secrets."""
-    text = urls.redact(records.without_userinfo(url)).partition("://")[2]
+    text = urls.redact(urls.without_user(url)).partition("://")[2]
     return re.sub(r"[^A-Za-z0-9.-]+", "_", text)[:120].strip("_.-")

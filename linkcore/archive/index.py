@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from linkcore import urls
 from linkcore.model import Capture
 
 INDEX = "captures.jsonl"
@@ -16,6 +17,11 @@ class _Entry(msgspec.Struct):
     url: str
     warc: str
     time: str  # ISO 8601 in UTC, so that the text sorts
+
+
+def key_of(link: str) -> str:
+    """The index is committed, so it holds no secret."""
+    return urls.redact(urls.without_user(urls.page_of(link)))
 
 
 def captures(folder: Path) -> dict[str, Capture]:
@@ -35,7 +41,7 @@ def captures(folder: Path) -> dict[str, Capture]:
 
 
 def add_capture(warc: Path, url: str, time: datetime) -> None:
-    line = msgspec.json.encode(_Entry(url, warc.name, f"{time:%Y-%m-%dT%H:%M:%SZ}")) + b"\n"
+    line = msgspec.json.encode(_Entry(key_of(url), warc.name, f"{time:%Y-%m-%dT%H:%M:%SZ}")) + b"\n"
     with (warc.parent / INDEX).open("a+b") as index:
         index.seek(max(index.tell() - 1, 0))
         half_written = index.read(1) not in (b"", b"\n")

@@ -24,10 +24,6 @@ class _Head(StatusAndHeaders):  # type: ignore[misc]
         return f"{self.to_str()}\r\n".encode(errors="replace")
 
 
-def without_userinfo(url: str) -> str:
-    return f"{urls.origin(url)}/{url.split('/', 3)[3]}"
-
-
 def write_info(file: BinaryIO, name: str, options: Warc) -> None:
     fields = {
         "software": f"linkguard {version('site-linkguard')}",
@@ -54,7 +50,7 @@ def write_exchanges(file: BinaryIO, name: str, exchanges: Iterable[Exchange], op
         )
 
     for exchange in exchanges:
-        url = without_userinfo(exchange.url)
+        url = urls.without_user(exchange.url)
         asked = f"{exchange.method} {url.removeprefix(urls.origin(url))} HTTP/1.1"
         sent = [("Host", urls.authority(url)), *exchange.request_headers]
         reason = exchange.reason or responses.get(exchange.status, "Unknown")  # HTTP/2 gives none

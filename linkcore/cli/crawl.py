@@ -6,8 +6,10 @@ import click
 from msgspec.structs import replace
 
 from linkcore.cli.options import Options, browser_option, report_options, run_options
+from linkcore.errors import LinkguardError
 from linkcore.run.crawl import crawl
 from linkcore.run.discover import find_project
+from linkcore.settings import is_cookie
 
 
 @click.command("crawl", short_help="Check a live site.")
@@ -26,9 +28,10 @@ def command(url: str, cookies: tuple[str, ...], browser: bool, **given: Any) -> 
     """Checks the deployed or staging site at URL, staying on its origin and path."""
     options = Options(**given)
     project, settings = find_project(options.config, options.overrides())
-    if cookies:
-        _, settings = find_project(
-            options.config, options.overrides() | {"crawler": {"cookies": settings.crawler.cookies + cookies}}
-        )
+    if not all(map(is_cookie, cookies)):
+        raise LinkguardError("each --cookie must be name=value, in ASCII")
+    settings = replace(
+        settings, crawler=replace(settings.crawler, cookies=settings.crawler.cookies + cookies)
+    )
     project = replace(project, site_dir=None)
     options.finish(crawl(url, project, settings, browser=browser, quiet=options.quiet), project, settings)

@@ -9,9 +9,17 @@ from typing import Any, NamedTuple, NoReturn
 import click
 
 from linkcore.errors import LinkguardError
-from linkcore.files import write_atomically
 from linkcore.model import RANK, Project, Result
-from linkcore.report import FORMATS, announce, format_for, printable, render, summary_line, write_reports
+from linkcore.report import (
+    FORMATS,
+    announce,
+    format_for,
+    printable,
+    render,
+    summary_line,
+    write_report,
+    write_reports,
+)
 from linkcore.run.discover import discover, discover_sources
 from linkcore.settings import Settings
 
@@ -97,8 +105,7 @@ class Options(NamedTuple):
         root, format = project.root, self.report_format
         write_reports(result, settings.reports, root)
         if self.file:
-            Path(self.file).parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(Path(self.file), render(result, format, root=root, verbose=True).encode())
+            write_report(result, Path(self.file), format, root)
         else:
             colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
             echo(render(result, format, root=root, colour=colour, verbose=self.verbose), format=format)

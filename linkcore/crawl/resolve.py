@@ -3,32 +3,37 @@
 from collections import Counter
 from functools import cache
 
-from msgspec.structs import replace
-
 from linkcore import urls
 from linkcore.crawl.walk import Role, Visit, Walk
 from linkcore.links import Links
-from linkcore.model import Verdict
+from linkcore.model import Fix, Verdict
 from linkcore.outbound.fetch import ELSEWHERE
 from linkcore.settings import Settings
-from linkcore.verdict.anchors import anchor_of, has_anchor
+from linkcore.verdict.anchors import MAX_REFRESHES, anchor_of, has_anchor
 from linkcore.verdict.nearest import Names
-from linkcore.verdict.outbound import is_accepted, what_it_said
+from linkcore.verdict.outbound import is_accepted, what_it_said, with_chain
 from linkcore.verdict.redirects import ends_at_gate, is_own_index, judge_redirect
 from linkcore.verdict.soft404 import BEHIND_LOGIN
-from linkcore.verdict.spelling import forgotten_scheme, missing_anchor
+from linkcore.verdict.spelling import forgotten_scheme, forgotten_subpath, missing_anchor, under_subpath
 
 _UNFINISHED = "the crawl ended first"
-_MAX_REFRESHES = 10
 
 
 def judge_walk(walk: Walk, settings: Settings) -> Links:
     links, good = Links(settings), set()
     links.pages = walk.pages
     names = cache(Names)
+    is_whole_site = bool(settings.site_url) and urls.path(settings.site_url) == urls.path(walk.scope.root)
     for (target, link, role), pages in walk.uses.items():
         if not target or not walk.reaches(target, role):
-            if links.screen(link, target, pages) and target:
+            if not (links.screen(link, target, pages) and target):
+                continue
+            mended = under_subpath(link, target, walk.scope.root) if is_whole_site else None
+            if mended and (meant := walk.visits.get(urls.without_fragment(mended))) and meant.look.works:
+                links.add_problem(
+                    target, forgotten_subpath(walk.scope.root, Fix("subpath", mended)), link, pages
+                )
+            else:
                 links.add_outbound(target if role == "link" else urls.without_fragment(target), link, pages)
             continue
         url = urls.without_fragment(target)
@@ -73,7 +78,7 @@ def _judge_failure(link: str, visit: Visit) -> Verdict:
         verdict = Verdict("dead", f"{said}, on the crawled site")
     else:
         verdict = Verdict("unverifiable", said)
-    return replace(verdict, chain=look.chain, final_url=look.url if len(look.chain) > 1 else None)
+    return with_chain(verdict, look)
 
 
 def _lacks_anchor(walk: Walk, visit: Visit, target: str, role: Role) -> Visit | None:
@@ -83,7 +88,7 @@ def _lacks_anchor(walk: Walk, visit: Visit, target: str, role: Role) -> Visit | 
         return None
     if ends_at_gate(visit.look.chain) or any("#" in hop.url for hop in visit.look.chain):
         return None
-    for _ in range(_MAX_REFRESHES):
+    for _ in range(MAX_REFRESHES):
         if visit.anchors is None or has_anchor(visit.anchors, anchor):
             break
         if visit.refresh is None:
@@ -99,7 +104,7 @@ def _judge_move(visit: Visit, target: str) -> Verdict | None:
     if len(chain) == 1 or is_own_index(chain[0].url, chain[-1].url):
         return None
     verdict = BEHIND_LOGIN if ends_at_gate(chain) else judge_redirect(chain, target.partition("#")[2])
-    return verdict and replace(verdict, chain=chain, final_url=visit.look.url)
+    return verdict and with_chain(verdict, visit.look)
 
 
 def _cuts(skipped: Counter[str], settings: Settings) -> list[str]:

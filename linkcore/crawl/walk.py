@@ -42,9 +42,8 @@ class Visit(NamedTuple):
 class Walk:
     def __init__(self, fetcher: Fetcher, progress: Progress) -> None:
         self.visits: dict[str, Visit] = {}
-        self.uses: defaultdict[tuple[str | None, str, Role], list[str]] = defaultdict(
-            list
-        )  # URL, link: pages
+        # (URL or None, link, role): the pages that have it
+        self.uses: defaultdict[tuple[str | None, str, Role], list[str]] = defaultdict(list)
         self.left_out: dict[str, str] = {}  # URL: the limit that kept it from being fetched
         self.bodies: dict[str, bytes] = {}
         self.pages = 0

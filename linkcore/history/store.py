@@ -9,6 +9,7 @@ from linkcore import urls
 from linkcore.history.database import Database
 from linkcore.model import TrendPoint
 from linkcore.settings import Settings
+from linkcore.state import HISTORY_FILE
 
 DAY_S = 86400
 DEAD_AFTER_RUNS, DEAD_AFTER_S = 3, 14 * DAY_S
@@ -36,7 +37,7 @@ class LinkRecord(NamedTuple):
 
 class History:
     def __init__(self, settings: Settings, root: Path) -> None:
-        self.database = Database(settings.state_dir(root) / "history.sqlite")
+        self.database = Database(settings.state_dir(root) / HISTORY_FILE)
         self._now = time.time()
         self._oldest = self._now - settings.history.retention_days * DAY_S
 

@@ -27,8 +27,8 @@ class Cache:
     def __init__(self, settings: Settings, root: Path) -> None:
         self.notes: list[str] = []
         self.ttl_s = settings.external_links.cache_ttl_days * 86400
-        self.is_redis = settings.cache.startswith(REDIS_SCHEMES)
-        self._place = settings.cache if self.is_redis else str(settings.state_dir(root))
+        self._is_redis = settings.cache.startswith(REDIS_SCHEMES)
+        self._place = settings.cache if self._is_redis else str(settings.state_dir(root))
         self.name = urls.redact(self._place)
         self._usable = self.ttl_s > 0
         self._unsaved: dict[str, tuple[bytes, float]] = {}
@@ -38,7 +38,7 @@ class Cache:
     def store(self) -> "Store":
         from linkcore.net import stores
 
-        return stores.RedisStore(self._place) if self.is_redis else stores.SQLiteStore(Path(self._place))
+        return stores.RedisStore(self._place) if self._is_redis else stores.SQLiteStore(Path(self._place))
 
     def get(self, name: str, shape: type[T]) -> T | None:
         return self.get_many([name], shape)[0]

@@ -28,7 +28,7 @@ class Scheduler:
         self.interrupted = False
         self.lanes: dict[str, Lane] = {}
         self._settings, self._cache = settings, cache
-        self.slots = min(settings.external_links.concurrency, sockets_allowed())
+        self._slots = min(settings.external_links.concurrency, sockets_allowed())
         self._workers: Workers | None = None
         self._order = itertools.count()
         self._ready: list[tuple[bool, int, int, Lane]] = []  # a heap, as is _alarms
@@ -86,7 +86,7 @@ class Scheduler:
         while self._resumable:
             self._resume(*self._resumable.popleft())
         self._dispatch()
-        has_room = len(self._under_way) < self.slots
+        has_room = len(self._under_way) < self._slots
         if self._resumable or (self._touched and has_room) or not self._unfinished:
             return
         wake = min(self.deadline, self._alarms[0][0] if self._alarms else self.deadline)
@@ -153,7 +153,7 @@ class Scheduler:
                 lane.backlog or lane.active or (lane in self._sleepers and len(self._sleepers) < _KEPT_OPEN)
             ):
                 self._release(lane)
-        while self._ready and len(self._under_way) < self.slots:
+        while self._ready and len(self._under_way) < self._slots:
             lane = heappop(self._ready)[3]
             lane.queued = False
             self._serve(lane)
@@ -170,10 +170,10 @@ class Scheduler:
                 self._start(lane, *queue.popleft())
 
     def _may_start(self, lane: Lane) -> bool:
-        if len(self._under_way) >= self.slots:
+        if len(self._under_way) >= self._slots:
             self._touched[lane] = None
             return False
-        when = lane.next_start(crowded=len(self.lanes) > self.slots // 4 and self._unfinished > self.slots)
+        when = lane.next_start(crowded=len(self.lanes) > self._slots // 4 and self._unfinished > self._slots)
         if when is None:
             return False
         if when <= time.monotonic():

@@ -43,9 +43,8 @@ class Fetcher:
     def __init__(self, settings: Settings, scheduler: Scheduler, access: Access) -> None:
         self.settings, self.scheduler, self.access = settings, scheduler, access
         self.headless: set[str] = set()  # hosts where HEAD failed and GET worked
-        self.last_served: dict[
-            str, tuple[float, str]
-        ] = {}  # host: when a working URL was asked for, and which
+        # host: when a URL that worked was last asked for, and which
+        self.last_served: dict[str, tuple[float, str]] = {}
         self._good_heads: Counter[str] = Counter()
 
     def look(self, url: str, method: Method, max_bytes: int = START_OF_PAGE) -> Task[Look]:

@@ -66,9 +66,7 @@ def answers(
     return evidence.probed or not settings.host(url).soft404 or is_accepted(look, settings)
 
 
-def is_doubtful(
-    evidence: Evidence, verdicts: Iterable[Verdict | None], settings: Settings, now: float
-) -> bool:
+def is_doubtful(evidence: Evidence, verdicts: Iterable[Verdict], settings: Settings, now: float) -> bool:
     """A page that answered 200 is kept for days, but a warning about it must soon clear once it is mended."""
     recent = now - evidence.at < settings.external_links.failure_ttl_hours * 3600
-    return not recent and any(v is not None and v.kind in ("suspect", "remote-anchor") for v in verdicts)
+    return not recent and any(v.kind in ("suspect", "remote-anchor") for v in verdicts)

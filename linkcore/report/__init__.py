@@ -6,13 +6,22 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from linkcore.errors import LinkguardError
-from linkcore.files import write_atomically
+from linkcore.files import in_project, write_atomically
 from linkcore.model import Result
 from linkcore.report.escaping import printable
 from linkcore.report.view import View
 from linkcore.report.wording import summary_line
 
-__all__ = ["FORMATS", "announce", "format_for", "printable", "render", "summary_line", "write_reports"]
+__all__ = [
+    "FORMATS",
+    "announce",
+    "format_for",
+    "printable",
+    "render",
+    "summary_line",
+    "write_report",
+    "write_reports",
+]
 
 ENDINGS = {
     "text": (".txt", ".log"),
@@ -42,15 +51,19 @@ def render(result: Result, format: str, *, root: Path, colour: bool = False, ver
 
 
 def write_reports(result: Result, paths: Sequence[str], root: Path) -> None:
-    """Paths are relative to `root`. A file has room, so it leaves no finding out to be brief."""
+    """Paths are relative to `root`."""
     for name in paths:
-        path = root / os.path.expanduser(name)
-        report = render(result, format_for(name), root=root, verbose=True)
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, report.encode())
-        except OSError as error:
-            raise LinkguardError(f"cannot write the report {path}: {error.strerror}") from None
+        write_report(result, in_project(root, name), format_for(name), root)
+
+
+def write_report(result: Result, path: Path, format: str, root: Path) -> None:
+    """A file has room, so it leaves no finding out to be brief."""
+    report = render(result, format, root=root, verbose=True)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, report.encode())
+    except OSError as error:
+        raise LinkguardError(f"cannot write the report {path}: {error.strerror}") from None
 
 
 def announce(result: Result, root: Path) -> str:

@@ -1,12 +1,15 @@
 """What a finding gains on its way to the report, and what it loses."""
 
 import os
+import re
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from linkcore import urls
+from linkcore.files import in_project
 from linkcore.model import UNSETTLED, Finding, Verdict
 
 if TYPE_CHECKING:
@@ -23,16 +26,16 @@ def with_dates(verdict: Verdict, target: str, history: "History") -> Verdict:
 
 def with_captures(findings: list[Finding], root: Path, folder: str) -> list[Finding]:
     """Names the WARC that holds a page that is now gone."""
-    path = root / os.path.expanduser(folder)
+    path = in_project(root, folder)
     if not any(finding.kind in _GONE for finding in findings) or not os.path.isdir(path):
         return findings
-    from linkcore.archive.index import captures
+    from linkcore.archive.index import captures, key_of
 
     known = captures(path)
 
     def with_capture(finding: Finding) -> Finding:
         is_gone = finding.outbound and finding.kind in _GONE
-        if is_gone and (capture := known.get(urls.without_user(urls.without_fragment(finding.target)))):
+        if is_gone and (capture := known.get(key_of(finding.target))):
             return replace(finding, capture=replace(capture, warc=f"{folder}/{capture.warc}"))
         return finding
 
@@ -42,6 +45,11 @@ def with_captures(findings: list[Finding], root: Path, folder: str) -> list[Find
 def redacted(finding: Finding) -> Finding:
     """Done last, since locating and editing a link need its own text. Chains come redacted."""
     redact, fix = urls.redact, finding.fix
+    if finding.kind == "invalid":  # perhaps because of a `/` or a space in its password
+        mask = partial(re.sub, r"(?s)^([^/]*//)[^/:]*:.*@", rf"\1{urls.MASK}@", count=1)
+        finding = replace(
+            finding, url=mask(finding.url), typed=mask(finding.typed), target=mask(finding.target)
+        )
     return replace(
         finding,
         url=redact(finding.url),

@@ -11,17 +11,18 @@ from linkcore.archive.capture import Captured
 from linkcore.archive.config import Config, Warc, load_config
 from linkcore.archive.crawl import Crawl
 from linkcore.archive.files import WarcFiles
-from linkcore.archive.index import add_capture, captures
-from linkcore.archive.records import without_userinfo
+from linkcore.archive.index import add_capture, captures, key_of
 from linkcore.archive.script import load_script
 from linkcore.browser.chromium import Chromium, Source
 from linkcore.browser.installed import find_browser
 from linkcore.browser.policy import Policy
 from linkcore.browser.threads import LoopThread
 from linkcore.errors import LinkguardError
-from linkcore.model import Project
+from linkcore.files import in_project
+from linkcore.model import Hop, Project
 from linkcore.run.check import live_outbound
 from linkcore.settings import Settings
+from linkcore.verdict.redirects import ends_at_gate
 
 Store = Callable[[WarcFiles, Captured], Path | None]
 
@@ -41,11 +42,9 @@ def archive_seeds(path: Path, settings: Settings, *, quiet: bool) -> Tally:
 
 def archive_outbound(project: Project, settings: Settings, *, quiet: bool) -> Tally:
     find_browser(settings.browser.executable)  # before the check, which may take minutes
-    folder = project.root / os.path.expanduser(settings.archive.folder)
+    folder = in_project(project.root, settings.archive.folder)
     known = captures(folder)
-    seeds = tuple(
-        url for url in live_outbound(project, settings, quiet=quiet) if without_userinfo(url) not in known
-    )
+    seeds = tuple(url for url in live_outbound(project, settings, quiet=quiet) if key_of(url) not in known)
     config = Config(seeds, warc=Warc(output=os.fspath(folder), gzip=True))
     # These seeds come from pages, not from the user, so none is trusted.
     return _archive(config, Policy(settings), _store_if_good, quiet) if seeds else Tally()
@@ -56,10 +55,12 @@ def _store_whatever_came(files: WarcFiles, page: Captured) -> Path | None:
 
 
 def _store_if_good(files: WarcFiles, page: Captured) -> Path | None:
+    if not page.error and ends_at_gate([Hop(each.url, each.status) for each in page.documents]):
+        page.error = "it leads to a login or consent page"
     if page.error:
         return None
     warc = files.write(page.url, page.exchanges)
-    add_capture(warc, without_userinfo(page.url), page.exchanges[0].date)
+    add_capture(warc, page.url, page.exchanges[0].date)
     return warc
 
 

@@ -2,6 +2,7 @@
 
 from linkcore import urls
 from linkcore.errors import LinkguardError
+from linkcore.files import in_project
 from linkcore.model import UNSETTLED, Project, Result
 from linkcore.run.session import Session
 from linkcore.settings import Settings
@@ -31,7 +32,7 @@ def accept(project: Project, settings: Settings, *, quiet: bool) -> tuple[int, R
     # These come and go with the network, and would churn the file without ever failing a run.
     failing = set(map(id, session.result.failing()))
     findings = [f for f in session.result.findings if f.kind not in UNSETTLED or id(f) in failing]
-    path, root = project.root / settings.baseline, project.root
+    path, root = in_project(project.root, settings.baseline), project.root
     write_baseline(path, findings, lambda old: not session.judged(old), settings.site_url, root)
     return len(findings), session.result
 
@@ -43,11 +44,11 @@ def live_outbound(project: Project, settings: Settings, *, quiet: bool) -> list[
         session.check_outbound(session.read_links())
     if session.result.interrupted:
         raise KeyboardInterrupt
-    # A page that needs JavaScript answers 200, and is just what a browser's capture is for.
+    from linkcore.verdict.soft404 import needs_javascript
+
+    # A page that needs JavaScript is just what a browser's capture is for.
+    doubted = (*UNSETTLED, "dead", "suspect")
     live = (
-        target
-        for target, verdict in session.verdicts.items()
-        if not verdict
-        or (verdict.kind not in ("suspect", "blocked") and verdict.chain and verdict.chain[-1].status == 200)
+        url for url, v in session.verdicts.items() if not v or v.kind not in doubted or needs_javascript(v)
     )
-    return sorted(set(map(urls.without_fragment, live)))
+    return sorted(set(map(urls.page_of, live)))

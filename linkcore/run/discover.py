@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from linkcore.errors import LinkguardError
 from linkcore.model import Project
+from linkcore.report import format_for
 from linkcore.settings import Settings, load_settings, read_toml
 
 if TYPE_CHECKING:
@@ -20,13 +21,16 @@ def settings_for(
 ) -> Settings:
     """Lowest first: the generator's URL, linkguard.toml, the plugin's options, `config`, the overrides."""
     file = root / SETTINGS_FILE
-    return load_settings(
+    settings = load_settings(
         ("the site's URL", {"site_url": generator.site_url if generator else ""}),
         (SETTINGS_FILE, read_toml(file) if file.exists() and not config else None),
         *([generator.options] if generator else []),
         (str(config), read_toml(config) if config else None),
         ("the command line", overrides),
     )
+    for path in settings.reports:
+        format_for(path)  # a wrong ending should show before the work
+    return settings
 
 
 def find_project(

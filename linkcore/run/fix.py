@@ -36,6 +36,7 @@ def fix(project: Project, settings: Settings, only: Collection[Kind], *, apply: 
         chosen = plan.apply() if apply and not stopped else plan.findings
         # The baseline and the history must see the other classes too, or they would count as mended.
         session.conclude(chosen + [finding for finding in found if finding.kind not in kinds])
+    session.result.interrupted |= plan.interrupted
     del session.result.findings[len(chosen) :]
     return Fixes(session.result, diff, plan.failed)
 

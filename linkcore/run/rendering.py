@@ -15,7 +15,7 @@ from linkcore.outbound.network import Network
 from linkcore.verdict.evidence import Evidence, Look
 from linkcore.verdict.outbound import judge
 from linkcore.verdict.pages import describe
-from linkcore.verdict.soft404 import NEEDS_JAVASCRIPT, sibling
+from linkcore.verdict.soft404 import needs_javascript, sibling
 from linkcore.verdict.walls import wall_of
 
 
@@ -47,7 +47,7 @@ class Rendering:
             )
 
         for target, verdict in verdicts.items():
-            if verdict and (verdict.kind == "remote-anchor" or verdict.reason == NEEDS_JAVASCRIPT.reason):
+            if verdict and (verdict.kind == "remote-anchor" or needs_javascript(verdict)):
                 self._network.scheduler.add(target, task(target, verdict))
         self._network.scheduler.run()
 
@@ -63,9 +63,7 @@ class Rendering:
         return replace(look, page=describe(tree, whole=True)) if look.works else None
 
     def _load(self, url: str) -> Task[Response]:
-        scheduler = self._network.scheduler
-        scheduler.slots = min(scheduler.slots, Renderer.TABS)  # or pages would time out waiting for a tab
-        timeout_s = 2 * self._network.settings.external_links.timeout_ms / 1000  # the renderer has its own
+        timeout_s = self._network.settings.deadline_s  # the renderer times a page from when it gets a tab
         response: Response = yield Request("GET", url, timeout_s=timeout_s, sender=self._send)
         if response.fault:
             self.failures.append(f"{urls.redact(url)} ({urls.redact(response.detail)})")

@@ -9,13 +9,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from linkcore import urls
+from linkcore.files import in_project
 from linkcore.links import Links
 from linkcore.model import UNSETTLED, Finding, Kind, Problem, Project, Result, Verdict
 from linkcore.progress import Progress
-from linkcore.report import format_for
 from linkcore.run.annotate import redacted, with_captures, with_dates
 from linkcore.settings import Settings
 from linkcore.sources import Sources
+from linkcore.state import HISTORY_FILE
 
 if TYPE_CHECKING:
     from linkcore.baseline import Entry
@@ -37,10 +38,7 @@ class Session:
         self.rendering: Rendering | None = None
         self._links = Links(settings)
         self._exits = ExitStack()
-        # Mistakes in these should show before the work, not after it.
-        for path in settings.reports:
-            format_for(path)
-        if settings.since:
+        if settings.since:  # a mistake should show before the work, not after it
             self.sources.require_ref(settings.since)
 
     def __enter__(self) -> Self:
@@ -93,17 +91,7 @@ class Session:
             from linkcore.site.resolve import read_site
 
             return read_site(self.project, self.settings, self.progress)
-        links, files = Links(self.settings), self.sources.links()
-        links.pages = len(files)
-        own = self.settings.site_url.partition(":")[2]
-        for file, found in files.items():
-            for link in found:
-                if links.screen(link, target := urls.resolve(link), [file]) and target:
-                    if own and f"{target.partition(':')[2]}/".startswith(own):
-                        links.skip(target, "internal, which needs a build")
-                    else:
-                        links.add_outbound(target, link, [file])
-        return links
+        return Links.of_sources(self.sources.links(), self.settings)
 
     def check_outbound(self, links: Links, *, confirm: Collection[Kind] = ()) -> None:
         """`confirm` names the classes for which the cache's word is not enough."""
@@ -146,12 +134,10 @@ class Session:
         if settings.since:
             findings = self.sources.added_since(settings.since, findings)
         findings = list(map(redacted, with_captures(findings, root, settings.archive.folder)))
-        if baseline and settings.baseline and (root / settings.baseline).is_file():
+        if baseline and settings.baseline and (path := in_project(root, settings.baseline)).is_file():
             from linkcore.baseline import apply_baseline
 
-            findings, result.mended = apply_baseline(
-                root / settings.baseline, findings, self.judged, settings.site_url, root
-            )
+            findings, result.mended = apply_baseline(path, findings, self.judged, settings.site_url, root)
         result.findings = findings
         # Runs that saw only a part of the links would put false dips in the chart.
         if self.online and not result.deferred:
@@ -159,7 +145,7 @@ class Session:
             result.trend = self.history.record_run(
                 result.checked, counts["error"], counts["warning"], counts["notice"]
             )
-        elif (settings.state_dir(root) / "history.sqlite").exists():
+        elif (settings.state_dir(root) / HISTORY_FILE).exists():
             result.trend = self.history.trend()
 
     def judged(self, entry: "Entry") -> bool:

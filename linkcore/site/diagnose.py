@@ -7,7 +7,7 @@ from linkcore import urls
 from linkcore.model import Fix, FixKind, Verdict
 from linkcore.site.index import Site
 from linkcore.verdict.nearest import Names
-from linkcore.verdict.spelling import forgotten_scheme
+from linkcore.verdict.spelling import forgotten_scheme, forgotten_subpath, under_subpath
 
 
 class Diagnoser:
@@ -49,18 +49,16 @@ class Diagnoser:
         return Verdict("missing", reason)
 
     def forgotten_subpath(self, link: str, target: str) -> Verdict | None:
-        """For a link that leaves the site. `/` alone may well mean the host's own home page."""
-        site, link = self._site, link.strip()
-        if not link.startswith("/") or link.startswith("//") or urls.origin(target) != urls.origin(site.url):
+        """For a link that leaves the site."""
+        site = self._site
+        mended = under_subpath(link, target, site.url)
+        if not mended or not (path := site.path_of(mended)):
             return None
-        mended = site.url + target.removeprefix(urls.origin(target) + "/")
-        path = site.path_of(mended) or ""
-        reason = f"leaves the site: the sub-path {urls.path(site.url)} is missing"
-        if path and site.file_at(path):
-            return Verdict("suspect", reason, Fix("subpath", mended))
-        for name in site.spellings(path.removesuffix(".md")) if path else ():
+        if site.file_at(path):
+            return forgotten_subpath(site.url, Fix("subpath", mended))
+        for name in site.spellings(path.removesuffix(".md")):
             if cases := self._paths.other_cases(_served_path(name)):
-                return Verdict("suspect", reason, self._fix("nearest", cases[0], target, guess=True))
+                return forgotten_subpath(site.url, self._fix("nearest", cases[0], target, guess=True))
         return None
 
     def _nearest(self, path: str) -> str | None:

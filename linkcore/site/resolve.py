@@ -15,11 +15,9 @@ from linkcore.site.diagnose import Diagnoser
 from linkcore.site.index import Site
 from linkcore.site.scan import SEPARATOR, Scan, Scanner
 from linkcore.site.workers import scan_pages
-from linkcore.verdict.anchors import anchor_of, has_anchor
+from linkcore.verdict.anchors import MAX_REFRESHES, anchor_of, has_anchor
 from linkcore.verdict.nearest import Names
 from linkcore.verdict.spelling import missing_anchor
-
-_MAX_REFRESHES = 10
 
 
 def read_site(project: Project, settings: Settings, progress: Progress) -> Links:
@@ -122,7 +120,7 @@ def _absent_fragments(site: Site, scan: Scan) -> dict[tuple[str, str], str]:
         if linked.endswith(".svg") and (fragments := fragments & symbols):
             _read_symbols(site, scan, linked)
         file: str | None = linked
-        for _ in range(_MAX_REFRESHES):
+        for _ in range(MAX_REFRESHES):
             if file is None or file not in scan.anchors:
                 break
             anchors = set(scan.anchors[file].split(SEPARATOR))

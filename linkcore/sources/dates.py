@@ -20,7 +20,7 @@ class DateError(ValueError):
 
 def stated_date(source: Source, key: str) -> datetime.date | None:
     found = _find(source, re.escape(key.rpartition(".")[2]), nested="." in key)
-    value = found["value"].partition(" #")[0].strip().strip(",\"'").strip() if found else ""
+    value = found["value"].partition(" #")[0].strip().strip(",}\"'").strip() if found else ""
     if found is None or value.lower() in ("", "~", "null"):
         return None
     readings = _readings(unicodedata.normalize("NFKC", value))
@@ -35,9 +35,14 @@ def _find(source: Source, key: str, nested: bool) -> re.Match[str] | None:
     text = source.text
     if source.form == "rst":
         return re.search(rf"(?im)^:{key}:(?P<value>.*)", text)
-    start, end, _ = metadata_span(text)
+    start, end, fence = metadata_span(text)
+    indent = "[ \t]*" if nested else "[ ]{0,3}"
+    if fence and not nested:  # a nested key of that name, such as an event's, is not the page's
+        first_key, table = (re.compile(p, re.M).search(text, start, end) for p in (r"^( *)\w", r"^ *\["))
+        indent = f"[ ]{{{len(first_key[1])}}}" if first_key and fence == "---" else indent
+        end = table.start() if table and fence == "+++" else end
     # Material's blog has `created` under `date`.
-    field = rf"""(?im)^[ \t]{"*" if nested else "{0,3}"}["']?{key}["']?[ \t]*[:=]
+    field = rf"""(?im)^{indent}["']?{key}["']?[ \t]*[:=](?:[ \t]*(?:!!\w+|&\w+|[>|]-?|\{{[ ]*created:))?
         (?:[ \t]*\n(?:[ \t]+\w+:.*\n)*?[ \t]+created:|[ \t]*\n(?=[ \t]+\d))?(?P<value>.*)"""
     found = re.compile(field, re.X).search(text, start, end)
     if found or source.form != "html":

@@ -75,7 +75,7 @@ class Sources:
 
     def date_of(self, file: str) -> "date | None":
         """The date in the file's metadata, else the day git first saw it. Raises a ValueError if unclear."""
-        from linkcore.sources.dates import stated_date
+        from linkcore.sources.dates import DateError, stated_date
 
         source = self._files.get(os.path.normpath(self._layout.project.root / file))
         if source is None:
@@ -83,6 +83,10 @@ class Sources:
         if stated := stated_date(source, self._layout.settings.date_key):
             return stated
         past = self._git.pasts.get(source.path)
+        if past and past.born and past.born == self._git.horizon:
+            raise DateError(
+                f"{file} has no date, and this clone is too shallow to tell its age; fetch all history"
+            )
         return past.born if past else None
 
     def require_ref(self, ref: str) -> None:

@@ -61,9 +61,19 @@ class Git:
     def top(self) -> str:
         return os.path.realpath(self._answer("rev-parse", "--show-toplevel"))
 
+    @cached_property
+    def is_shallow(self) -> bool:
+        return self._answer("rev-parse", "--is-shallow-repository") == "true"
+
+    @cached_property
+    def horizon(self) -> datetime.date | None:
+        """In a shallow clone, the day that every file older than the clone seems to be from."""
+        days = [past.born for past in self.pasts.values() if past.born]
+        return min(days) if days and self.is_shallow else None
+
     def merge_base(self, ref: str) -> str:
         try:
-            is_shallow = self._answer("rev-parse", "--is-shallow-repository") == "true"
+            is_shallow = self.is_shallow
         except GitError as error:
             raise LinkguardError(f"`since` needs git and a repository: {error}") from None
         fault = "git has no such branch, tag or commit"
@@ -72,7 +82,8 @@ class Git:
             fault = "it has no history in common with HEAD"
             return self._answer("merge-base", "--end-of-options", commit, "HEAD")
         except GitError:
-            cure = "; this clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`"
+            cure = "; this clone is shallow: check out with `fetch-depth: 0`, or run "
+            cure += "`git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`"
             raise LinkguardError(f"cannot compare with {ref!r}: {fault}{cure * is_shallow}") from None
 
     def changes_since(self, commit: str) -> list[Change]:

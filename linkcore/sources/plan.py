@@ -27,7 +27,7 @@ class Plan:
     """`findings` are all that were given, with `manual` on each fix that will not be written."""
 
     def __init__(self, findings: list[Finding], locator: Locator) -> None:
-        self.failed = False  # a write failed, or was interrupted
+        self.failed = self.interrupted = False
         self._locator = locator
         self._project = locator.layout.project
         self._root = os.path.realpath(self._project.root)
@@ -57,7 +57,7 @@ class Plan:
             for source in list(self._edits):
                 self._settle(source, self._write(source))
         except KeyboardInterrupt:
-            self.failed = True
+            self.interrupted = True
             for source in list(self._edits):
                 self._settle(source, None if _holds(source, self._mended(source)) else "interrupted")
         self.findings = [self._marked(finding) for finding in self.findings]

@@ -5,6 +5,8 @@ from collections.abc import Container
 
 from linkcore import urls
 
+MAX_REFRESHES = 10  # redirect pages behind which an anchor is sought
+
 # Hash routes and parameters are for the page's scripts, and name no element.
 _FOR_SCRIPTS = re.compile(r"[/!?]|[^=]*=")
 _REMOTE_SCRIPTS = re.compile(

@@ -38,8 +38,10 @@ def judge(target: str, evidence: Evidence, settings: Settings, *, dns_works: boo
         verdict = _judge_live(target, evidence, settings)
     else:
         verdict = _judge_failure(evidence, dns_works)
-    if verdict is None:
-        return None
+    return verdict and with_chain(verdict, look)
+
+
+def with_chain(verdict: Verdict, look: Look) -> Verdict:
     return replace(verdict, chain=look.chain, final_url=look.url if len(look.chain) > 1 else None)
 
 

@@ -28,6 +28,10 @@ _ERROR_PAGE = re.compile(r"(?i)/(?:error[-_]?)?(?:404|(?:page[-_]?)?not[-_]?foun
 _SECTION = re.compile(r"(?i)docs?|documentation|manual|blog|wiki|latest|stable|site|www")
 
 
+def needs_javascript(verdict: Verdict) -> bool:
+    return verdict.reason == NEEDS_JAVASCRIPT.reason
+
+
 def sibling(url: str, nth: int = 0) -> str:
     """A URL that cannot exist, in the same folder and of the same shape, since servers route by both."""
     scheme, user, host, path, _, _ = urls.split(url)

@@ -50,6 +50,16 @@ def forgotten_scheme(link: str) -> Verdict | None:
     return Verdict("missing", "read as a path on this site: https:// is missing", Fix("scheme", mended))
 
 
+def under_subpath(link: str, target: str, site_url: str) -> str | None:
+    """Where a root-relative link would lead, had it the site's sub-path. `/` may mean the host's home."""
+    is_rooted = re.match("/[^/?#]", link.strip()) and urls.origin(target) == urls.origin(site_url)
+    return site_url + target.split("/", 3)[3] if is_rooted else None
+
+
+def forgotten_subpath(site_url: str, fix: Fix) -> Verdict:
+    return Verdict("suspect", f"leaves the site: the sub-path {urls.path(site_url)} is missing", fix)
+
+
 def missing_anchor(target: str, page: str, anchors: Names) -> Verdict:
     url, _, fragment = target.partition("#")
     anchor = urls.decode(fragment.partition(":~:")[0])

@@ -22,7 +22,7 @@ def test_captures_each_live_link_once_and_names_the_warc_when_it_dies(tmp_path, 
         {
             "/": "<p>home",
             "/paper": "<p id=end>paper",
-            "/moved": redirect(301, "/"),
+            "/moved": redirect(301, "/paper"),
             "/walled": for_browsers(Reply(body="<script id=anubis_challenge></script>")),
             "/flaky": for_browsers(Reply(503, "later")),
         }
@@ -46,6 +46,17 @@ def test_captures_each_live_link_once_and_names_the_warc_when_it_dies(tmp_path, 
     (finding,) = [f for f in report("check", "site", cwd=tmp_path)["findings"] if "/paper" in f["url"]]
     assert finding["capture"]["warc"].endswith(kept[f"{web.url}/paper"].warc)
     assert (datetime.now(UTC).date() - datetime.fromisoformat(finding["capture"]["date"]).date()).days <= 1
+
+
+def test_a_route_is_a_page_of_its_own_and_a_login_page_is_no_capture(tmp_path, serve):
+    gate = redirect(302, "/login")
+    web = serve({"/app": "<p>app", "/login": "<p>who?", "/gated": gate, "/for-browsers": for_browsers(gate)})
+    paths = ("/app#/one", "/app?token=s3cr3t", "/gated", "/for-browsers")
+    folder = (
+        project(tmp_path, [web.url + path for path in paths], "allow_private = true") / "linkguard-archive"
+    )
+    assert linkguard("archive", "--outbound", "site", cwd=tmp_path).stdout == "2 captured, 1 failed\n"
+    assert captures(folder).keys() == {f"{web.url}/app#/one", f"{web.url}/app?token=***"}
 
 
 def test_a_linked_page_reaches_no_private_address(tmp_path, serve):

@@ -82,6 +82,11 @@ def test_a_home_page_that_redirects_does_not_narrow_the_crawl(serve, run):
         run(server.url)
 
 
+def test_a_forgotten_subpath(serve, run):
+    server = serve({"/docs/": links("guide/", "/guide/", "/elsewhere/"), "/docs/guide/": ""})
+    assert classes(run(server.url + "/docs/", site_url="https://acme.org/docs/")) == {"/guide/": "suspect"}
+
+
 def test_only_the_named_host_may_be_private(serve, run):
     inside = serve(host="inside.test")
     server = serve({"/": links(inside.url, "/go"), "/go": redirect(302, inside.url)})

@@ -104,6 +104,11 @@ def test_credentials_stay_with_their_origin_and_out_of_every_file(tmp_path, serv
     assert not any(secret in data for data in kept for secret in (SECRET.encode(), b"pass%20word"))
 
 
+def test_a_password_that_breaks_its_url_is_masked_too(tmp_path):
+    (finding,) = check_links(tmp_path, "https://me:s3/cr3t@a.org/").findings
+    assert finding.url == finding.typed == finding.target == "https://***@a.org/"
+
+
 def test_a_token_is_not_sent_in_clear_or_to_another_port(tmp_path, serve, monkeypatch, tls):
     monkeypatch.setenv("TEST_HOSTS", "api.acme.org")
     plain, secure = (

@@ -62,6 +62,7 @@ def test_renames_and_dates_need_no_git(site, monkeypatch):
         *("2024-03-25", "2024-03-25T23:30:00-08:00", "'2024-3-25 10:00'  # note", "2024/03/25", "2024.03.25"),
         *("25.03.2024", "03/25/2024", "March 25th, 2024", "Mon, 25 Mar 2024 10:00:00 PST", "20240325"),
         *("2024年3月25日", "２０２４-０３-２５", "\n  updated: 2025-01-01\n  created: 2024-03-25"),
+        *("{created: 2024-03-25}", "!!timestamp 2024-03-25", ">-\n  2024-03-25"),
     ],
 )
 def test_date_spellings(site, value):
@@ -74,6 +75,7 @@ def test_date_spellings(site, value):
     [
         ("a.md", "\ufeffTitle: T\r\nPosted: 2024-03-05\r\n\r\nText"),
         ("a.md", '+++\nposted = "2024-03-05"\n+++\n'),
+        ("a.md", "---\nevent:\n  posted: 2019-01-01\nposted: 2024-03-05\n---\n"),
         ("a.rst", "T\n=\n\n:Posted: 5 March 2024\n"),
         ("a.html", '<head><meta content="2024-03-05 10:00" name="posted"></head>'),
     ],
@@ -102,6 +104,16 @@ def test_the_git_date_is_when_the_file_was_first_added(site):
     sources = site.unbuilt({"new.md": ""}).sources
     dates = [sources.date_of(name) for name in ("b.md", "c.md", "new.md", "https://e.example/")]
     assert dates == [date(2015, 6, 7), date(2020, 1, 2), None, None]
+
+
+def test_a_shallow_clone_does_not_guess_a_file_s_age(site, tmp_path_factory):
+    site.commit({"a.md": TEXT}, date="2015-06-07T12:00:00")
+    site.commit({"b.md": "other"})
+    clone = tmp_path_factory.mktemp("clone")
+    site.git("clone", "--depth=1", site.root.as_uri(), str(clone))
+    site.root = clone
+    with pytest.raises(ValueError, match="too shallow"):
+        site.open({}).sources.date_of("a.md")
 
 
 def failing(site, ref="main"):

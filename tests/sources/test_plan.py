@@ -191,7 +191,7 @@ def test_a_write_that_fails_loses_nothing(site, monkeypatch, error, reason):
     plan = site.unbuilt({"a.md": LINK}).plan(OLD, NEW)
     monkeypatch.setattr(os, "fsync", fail)
     assert manual(plan) == reason
-    assert plan.failed
+    assert (plan.failed, plan.interrupted) == (reason != "interrupted", reason == "interrupted")
     assert contents(site.root) == {Path("a.md"): LINK.encode()}
 
 
