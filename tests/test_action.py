@@ -226,6 +226,18 @@ def test_the_gitlab_job_writes_its_report(runner, web, base, failures):
     ][:failures]
 
 
+def test_the_gitlab_job_does_not_blame_a_merged_result_for_the_targets_later_links(runner, web):
+    folder = runner.workspace
+    base = git(folder, "rev-parse", "HEAD")
+    commit(folder, {"docs/later.md": f"[a]({web.url}/gone-too)"})
+    target = git(folder, "rev-parse", "HEAD")
+    commit(folder, {"docs/ours.md": "No link."})
+    step = {"run": "\n".join(recipe("gitlab-ci.yml")["links"]["script"][1:])}
+    variables = {"CI_MERGE_REQUEST_DIFF_BASE_SHA": base, "GITHUB_ACTIONS": ""}
+    assert runner.step(step, **variables).returncode == 1
+    assert runner.step(step, **variables, CI_MERGE_REQUEST_TARGET_BRANCH_SHA=target).returncode == 0
+
+
 @pytest.mark.parametrize(("link", "status"), [("index.md", 0), ("gone/", 1)])
 def test_the_read_the_docs_job_checks_the_site_at_its_versions_address(runner, link, status):
     config = "site_name: Test\nsite_url: !ENV READTHEDOCS_CANONICAL_URL\n"

@@ -15,7 +15,8 @@ links:
   script:
     - pip install -r requirements.txt "site-linkguard @ git+$LINKGUARD_GIT"
     - LINKGUARD_OFFLINE=1 LINKGUARD_FAIL_ON=never mkdocs build  # or: pelican
-    - linkguard check --format gitlab --output links.json ${CI_MERGE_REQUEST_DIFF_BASE_SHA:+"--since=$CI_MERGE_REQUEST_DIFF_BASE_SHA"}
+    # A merged-results pipeline holds the target's later commits too, and only there is the first variable set.
+    - linkguard check --format gitlab --output links.json "--since=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-${CI_MERGE_REQUEST_DIFF_BASE_SHA:-}}"
   artifacts:
     when: always
     reports:
