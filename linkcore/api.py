@@ -3,7 +3,8 @@
 from linkcore.errors import LinkguardError
 from linkcore.generators.base import Description
 from linkcore.generators.registry import generator_named
-from linkcore.run.beside.messages import Mode
+from linkcore.report.rebuilds import Rebuilds
+from linkcore.run.beside.messages import Mode, PageWritten
 from linkcore.run.build import Build
 
-__all__ = ["Build", "Description", "LinkguardError", "Mode", "generator_named"]
+__all__ = ["Build", "Description", "LinkguardError", "Mode", "PageWritten", "Rebuilds", "generator_named"]

@@ -12,9 +12,7 @@ HEARTBEAT_S = 5.0
 class Progress:
     """The work sets plain attributes; a thread shows them while the `with` block lasts."""
 
-    def __init__(self, *, quiet: bool = True, of: "Progress | None" = None) -> None:
-        """`of` is another, quiet one to show in place of this."""
-        self._shown = of or self
+    def __init__(self, *, quiet: bool = True) -> None:
         self.label, self.done, self.total = "starting", 0, 0
         self._is_entered = False
         self._ended = threading.Event()
@@ -22,18 +20,13 @@ class Progress:
 
     def stage(self, label: str, total: int = 0) -> None:
         self.label, self.done, self.total = label, 0, total
-        self._start()
+        # Not before the first stage, since a process that has a second thread cannot fork its workers.
+        if self._thread and self._is_entered and self._thread.ident is None:
+            self._thread.start()
 
     def __enter__(self) -> Self:
         self._is_entered = True
-        if self._shown is not self:
-            self._start()
         return self
-
-    def _start(self) -> None:
-        """Not before the first stage, since a process that has a second thread cannot fork its workers."""
-        if self._thread and self._is_entered and self._thread.ident is None:
-            self._thread.start()
 
     def __exit__(self, *_: object) -> None:
         self.end()
@@ -52,9 +45,8 @@ class Progress:
     def _print_lines(self) -> None:
         start = time.monotonic()
         while not self._ended.wait(HEARTBEAT_S):
-            work = self._shown
-            count = f" {work.done}/{work.total}" if work.total else ""
-            print(f"linkguard: {work.label}{count} ({time.monotonic() - start:.0f} s)", file=sys.stderr)
+            count = f" {self.done}/{self.total}" if self.total else ""
+            print(f"linkguard: {self.label}{count} ({time.monotonic() - start:.0f} s)", file=sys.stderr)
 
     def _draw_bar(self) -> None:
         from rich import progress
@@ -64,7 +56,6 @@ class Progress:
         with progress.Progress(
             *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
         ) as bar:
-            work = self._shown
-            task = bar.add_task(work.label)
+            task = bar.add_task(self.label)
             while not self._ended.wait(0.1):
-                bar.update(task, description=work.label, completed=work.done, total=work.total or None)
+                bar.update(task, description=self.label, completed=self.done, total=self.total or None)

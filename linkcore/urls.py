@@ -10,6 +10,7 @@ from linkcore.escaping import MASK as MASK
 # Stands in for site_url where there is none, so that internal links still have an absolute form.
 NO_SITE = "https://site.invalid/"
 NO_TARGET = ("data:", "javascript:", "mailto:", "tel:", "about:", "blob:")  # not even counted as skipped
+THIS_MACHINE = ("localhost", "127.0.0.1", "0.0.0.0", "[::1]")
 
 _PARTS = re.compile(r"(https?)://(?:([^/@]*)@)?([^/]*)([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.S)
 

@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +16,7 @@ from mkdocs.plugins import BasePlugin, PluginCollection, event_priority, get_plu
 from mkdocs.structure.files import File, Files, InclusionLevel
 from mkdocs.structure.pages import Page
 
-from linkcore.api import Build, Description, LinkguardError, Mode, generator_named
+from linkcore.api import Build, Description, LinkguardError, Mode, PageWritten, Rebuilds, generator_named
 
 log = get_plugin_logger("linkguard")
 
@@ -44,7 +45,10 @@ class LinkguardPlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         self.depth = 0  # mkdocs-static-i18n builds each language from within the first one's build
         self.build: Build | None = None
         self.files: list[Files] = []
-        self.last_page = ""
+        self.last_page: PageWritten | None = None
+        self.provisional: set[str] = set()  # the paths of pages that a later step of the build may change
+        self.rebuilds = Rebuilds()
+        self.preview_url = ""
         self.preview: threading.Thread | None = None
         self.deployed_url: str | None = None
 
@@ -60,6 +64,7 @@ class LinkguardPlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
     def on_config(self, config: MkDocsConfig) -> None:
         if self.depth == 0:
             self.docs_dir = config.docs_dir  # before mkdocs-monorepo-plugin points it at a temporary copy
+            self.preview_url = config.site_url or ""
         if "print-site" in config.plugins:
             self._move_to_front(config.plugins)
 
@@ -69,19 +74,19 @@ class LinkguardPlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         if self.depth > 1:
             return
         self._await_preview()
-        self.build, self.files, self.last_page = None, [], ""
+        self.build, self.files, self.last_page = None, [], None
         # `serve --clean` calls itself a build, but points site_url at the server all the same.
         is_temporary = os.path.basename(config.site_dir).startswith(("mkdocs_", "properdocs_"))
         self.serving |= is_temporary and f":{config.dev_addr.port}/" in (config.site_url or "")
         mode = Mode(
             preview=self.serving,
             strict=config.strict and not self.serving,
-            quiet=not log.isEnabledFor(logging.INFO) and not self.serving,
+            quiet=not log.isEnabledFor(logging.INFO),
             debug=log.isEnabledFor(logging.DEBUG),
             incremental=self.dirty,
         )
         with self._reporting_errors():
-            self.build = Build(self._describe(config), mode)
+            self.build = Build(self._describe(config), mode, self.rebuilds)
 
     @event_priority(LAST)
     def on_files(self, files: Files, /, *, config: MkDocsConfig) -> Files:
@@ -93,13 +98,15 @@ class LinkguardPlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
     @event_priority(LAST)
     def on_env(self, env: Any, /, *, config: MkDocsConfig, files: Files) -> Any:
         self.files.append(files)
+        self.provisional = _provisional_pages(files, config)
         return env
 
     def on_post_page(self, output: str, /, *, page: Page, config: MkDocsConfig) -> str:
         """MkDocs writes a page after this hook, so it is the one before that is now on disk."""
         if self.build and self.last_page:
             self.build.page_written(self.last_page)
-        self.last_page = page.file.abs_dest_path
+        path, source = page.file.abs_dest_path, str(_source_of(page.file) or "")
+        self.last_page = PageWritten(path, path not in self.provisional, source, page.edit_url or "")
         return output
 
     def on_build_error(self, *, error: Exception) -> None:
@@ -137,8 +144,7 @@ class LinkguardPlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
 
     def _preview(self, build: Build, description: Description) -> None:
         with self._reporting_errors():
-            if warnings := build.finish(description).warnings:
-                _warn_without_stopping(f"broken or doubtful links: {warnings}")
+            build.finish(description)
 
     def _await_preview(self) -> None:
         """MkDocs is about to empty the folder that it reads."""
@@ -152,7 +158,7 @@ class LinkguardPlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         except LinkguardError as error:
             if not self.serving:
                 raise Stop(str(error), 2) from None
-            _warn_without_stopping(str(error))
+            print(f"WARNING -  linkguard: {error}", file=sys.stderr)  # under --strict, logging would stop it
 
     def _describe(self, config: MkDocsConfig) -> Description:
         config_file = Path(os.path.abspath(config.config_file_path or "mkdocs.yml"))
@@ -163,7 +169,7 @@ class LinkguardPlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
             values["site_url"] = self.deployed_url
         description = MKDOCS.describe(config_file, values)
         project = description.project
-        project.has_source_map = True
+        project.has_source_map, project.preview_url = True, self.preview_url if self.serving else ""
         for file in self._built_files():
             source = _source_of(file)
             if source:
@@ -196,6 +202,13 @@ def _page_of(file: File, config: MkDocsConfig) -> str:
     return file.abs_dest_path.removeprefix(os.path.join(config.site_dir, "")).replace(os.sep, "/")
 
 
-def _warn_without_stopping(message: str) -> None:
-    """Not logged: under --strict, that would stop the server."""
-    print(f"WARNING -  linkguard: {message}", file=sys.stderr)
+def _provisional_pages(files: Files, config: MkDocsConfig) -> set[str]:
+    """Returns the paths of the pages whose links may not be final when MkDocs first writes them."""
+    paths = [file.abs_dest_path for file in files.documentation_pages()]
+    last_steps = [name for name, plugin in config.plugins.items() if hasattr(plugin, "on_post_build")]
+    if not all(map(MKDOCS.keeps_written_links, last_steps)):
+        return set(paths)
+    if redirects := config.plugins.get("redirects"):
+        for old in redirects.config.get("redirect_maps") or ():
+            paths.append(File(old, None, config.site_dir, config.use_directory_urls).abs_dest_path)
+    return {path for path, writes in Counter(paths).items() if writes > 1}

@@ -10,7 +10,7 @@ from typing import Any
 
 from pelican import signals
 
-from linkcore.api import Build, Description, LinkguardError, Mode, generator_named
+from linkcore.api import Build, Description, LinkguardError, Mode, PageWritten, Rebuilds, generator_named
 from pelican_linkguard.invocation import read_invocation
 from pelican_linkguard.output import Output
 
@@ -23,6 +23,7 @@ class PelicanRun:
     """One run, i18n subsites included."""
 
     current: "PelicanRun | None" = None
+    rebuilds = Rebuilds()
 
     def __init__(self, settings: dict[str, Any]) -> None:
         invocation = read_invocation()
@@ -35,16 +36,16 @@ class PelicanRun:
         )
         self.build: Build | None = None
         with self._reporting_errors():
-            self.build = Build(self._describe(settings), self.mode)
+            self.build = Build(self._describe(settings), self.mode, self.rebuilds)
             self.build.sources_listed([settings["PATH"]])
 
     def add_page(self, path: str, context: dict[str, Any]) -> None:
         self.output.add_page(path, context)
         if self.build:
             content = context.get("article") or context.get("page")
-            self.build.page_written(
-                os.path.abspath(path), is_checked=getattr(content, "status", "") != "draft"
-            )
+            is_final = getattr(content, "status", "") != "draft" and _written_links_are_final()
+            source = getattr(content, "source_path", None) or ""
+            self.build.page_written(PageWritten(os.path.abspath(path), is_final, source))
 
     def finish(self, settings: dict[str, Any]) -> None:
         if self.build is None:
@@ -54,6 +55,7 @@ class PelicanRun:
         project.has_source_map, project.page_sources = True, output.sources
         project.unchecked, project.hidden = frozenset(output.drafts), frozenset(output.hidden)
         project.listings, project.leftovers = frozenset(output.listings), output.leftovers()
+        project.sources_without_url = frozenset(output.without_url)
         with self._reporting_errors():
             outcome = self.build.finish(description)
             if self.mode.preview:
@@ -83,10 +85,15 @@ class PelicanRun:
             raise SystemExit(130) from None  # Pelican would exit with 0, and a deploy follow
 
 
+def _written_links_are_final() -> bool:
+    """Whether each plugin that acts at the end of the build is known to take no link out of a page."""
+    receivers = signals.finalized.receivers_for(signals.finalized.ANY)
+    return all(PELICAN.keeps_written_links(getattr(receiver, "__module__", "")) for receiver in receivers)
+
+
 def connect() -> None:
     signals.get_generators.connect(begin)  # the first signal of each run
     signals.all_generators_finalized.connect(note_copies)
-    signals.content_written.connect(note_page)
 
 
 def begin(pelican: Any) -> None:
@@ -98,9 +105,11 @@ def begin(pelican: Any) -> None:
 def note_copies(generators: list[Any]) -> None:
     if PelicanRun.current:
         PelicanRun.current.output.add_copies(generators, generators[0].settings)
-    # Receivers run in the order that they connected, and other plugins still write in `finalized`.
-    signals.finalized.disconnect(finish)
-    signals.finalized.connect(finish)
+        PelicanRun.current.output.add_unwritten(generators[0].context)
+    # Receivers run in the order that they connected, and other plugins still write in these two.
+    for signal, receiver in (signals.content_written, note_page), (signals.finalized, finish):
+        signal.disconnect(receiver)
+        signal.connect(receiver)
 
 
 def note_page(path: str, context: dict[str, Any]) -> None:

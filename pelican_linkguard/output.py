@@ -19,6 +19,7 @@ class Output:
         self.drafts: set[str] = set()
         self.hidden: set[str] = set()
         self.listings: set[str] = set()
+        self.without_url: set[Path] = set()
         self._written: set[str] = set()
         self._earlier = Leftovers(self.folder, settings)
 
@@ -34,6 +35,12 @@ class Output:
                 sources[file.save_as] = file.source_path
         for page, source in sources.items():
             self._add(os.path.join(settings["OUTPUT_PATH"], page), os.path.join(settings["PATH"], source))
+
+    def add_unwritten(self, context: dict[str, Any]) -> None:
+        """Notes the articles and pages that have neither a file nor a URL, as drafts that are turned off."""
+        for content in filter(None, context["generated_content"].values()):
+            if not content.save_as and not content.url:
+                self.without_url.add(Path(os.path.abspath(content.source_path)))
 
     def add_page(self, path: str, context: dict[str, Any]) -> None:
         content = context.get("article") or context.get("page")

@@ -29,12 +29,13 @@ def merged(served: Document, rendered: Document) -> Document:
     links = {}
     for usage in (*served.links, *rendered.links):
         links[usage] = dict.fromkeys((*served.links.get(usage, ()), *rendered.links.get(usage, ())))
-    return rendered._replace(links=links, anchors={*served.anchors, *rendered.anchors})
+    return rendered._replace(links=links, anchors={*served.anchors, *rendered.anchors}, is_rendered=True)
 
 
 def with_facts(visit: Visit, document: Document, response: Response) -> Visit:
     refresh = document.refresh_from(document.base_url(visit.url))
-    visit = visit._replace(refresh=refresh, is_sheet=response.media_type == "text/css")
+    is_sheet = response.media_type == "text/css"
+    visit = visit._replace(refresh=refresh, is_sheet=is_sheet, is_rendered=document.is_rendered)
     if not response.whole:
         return visit._replace(unread="it is too long or too slow to read to its end")
     has_anchors = response.is_html or response.media_type == "image/svg+xml"

@@ -75,7 +75,8 @@ class CrawledSite:
 def _page_or_asset(visit: Visit) -> Page | Asset:
     if visit.answer.is_file:
         return Asset(visit.url, visit.anchors)
-    return Page(visit.url, visit.url, visit.anchors, visit.refresh.url if visit.refresh else None)
+    refresh = visit.refresh.url if visit.refresh else None
+    return Page(visit.url, visit.url, visit.anchors, refresh, visit.is_rendered)
 
 
 def _last_url(url: str, visit: Visit) -> str:

@@ -27,6 +27,7 @@ class Visit(NamedTuple):
     refresh: Refresh | None = None
     unread: str = ""  # why its links could not be read
     is_sheet: bool = False
+    is_rendered: bool = False
 
 
 class Bodies(Mapping[str, bytes]):

@@ -20,7 +20,7 @@ from linkcore.outbound.fetch import BETWEEN_TRIES_S, WHOLE_PAGE, Fetched, Fetche
 from linkcore.outbound.observe import may_pass
 from linkcore.progress import Progress
 from linkcore.verdict.evidence import Answer
-from linkcore.verdict.lookup import THIS_MACHINE, Link
+from linkcore.verdict.lookup import Link
 from linkcore.verdict.outbound import what_it_said
 from linkcore.verdict.redirects import ends_at_login
 
@@ -72,7 +72,7 @@ class Walk:
 
         def trust(hop: str) -> bool:
             """The named host may send us to another scheme or port of its own."""
-            if urls.hostname(hop) == host or {host, urls.hostname(hop)} <= set(THIS_MACHINE):
+            if urls.hostname(hop) == host or {host, urls.hostname(hop)} <= set(urls.THIS_MACHINE):
                 access.trusted.add(urls.origin(hop))
             return False
 

@@ -21,6 +21,7 @@ class Document(NamedTuple):
     refresh: str | None = None  # where the page sends its reader
     manifest: str | None = None
     headings: Collection[str] | None = None  # the anchors that it promises to keep, if they were asked for
+    is_rendered: bool = False  # a browser has run its scripts
 
     def base_url(self, own_url: str) -> str:
         """What its relative links start from."""

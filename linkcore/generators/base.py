@@ -57,6 +57,10 @@ class Generator:
         """Notes a page's own edit link, and those that themes derive from it."""
         raise NotImplementedError
 
+    def keeps_written_links(self, plugin: str) -> bool:
+        """Whether a plugin that acts after the pages are written is known to take no link out of them."""
+        return False
+
     def documented_code(self, project: "Project") -> list[Path]:
         """The modules and packages whose docstrings the built site shows. Some may not exist."""
         return []
@@ -72,10 +76,6 @@ class Generator:
     def as_once_configured(self, project: "Project", old_config: bytes) -> "Project":
         """The project, with the drafts that an earlier text of its config file gave it."""
         return project
-
-    def is_surely_published(self, project: "Project", path: str | Path, text: str) -> bool:
-        """Between this and a draft lies a source that the generator may refuse."""
-        return not self.is_draft(project, path, text)
 
     def keeper(self, project: "Project", read: "Read") -> "Keeper":
         """How its projects keep a URL that they have published."""
@@ -107,11 +107,11 @@ class Project(Struct, kw_only=True):
     has_plugin: bool = False  # the config surely turns ours on, so that each build is recorded
     may_add_sources: bool = False  # a plugin may make or find sources that are not in content_dir
     drafts_by_default: bool = False  # a source that states no status is a draft
-    required_metadata: tuple[str, ...] = ()  # without which the generator may skip a source
     markdown_extensions: tuple[str, ...] = ()  # by their short names, such as attr_list
 
     site_name: str = ""
     site_url: str = ""  # the one that the generator builds for; Settings.site_url may overrule it
+    preview_url: str = ""  # a development server's address, which the build has in place of the site's
     repo_url: str = ""
     versions: Versions | None = None  # if the site is deployed in several
     edit_links: dict[str, Path] = {}  # pages' own edit and view-source URLs, 404 until merged: the source
@@ -122,6 +122,7 @@ class Project(Struct, kw_only=True):
     page_sources: dict[str, Path] = {}  # built file: the source that it was made from
     leftovers: frozenset[str] = frozenset()  # pages in site_dir that this build did not write
     changed_sources: tuple[str, ...] = ()  # from root: edited, added or deleted since site_dir was built
+    sources_without_url: frozenset[Path] = frozenset()  # unbuilt drafts, whose links lead to the home page
     hidden: frozenset[str] = frozenset()  # pages that are published, but listed nowhere
     listings: frozenset[str] = frozenset()  # use is_listing
 
@@ -143,6 +144,13 @@ class Project(Struct, kw_only=True):
         if page in self.unchecked:
             return True
         return bool(self.draft_pattern and re.fullmatch(self.draft_pattern, page))
+
+    def as_deployed(self, url: str, site_url: str) -> str:
+        """Returns the URL with the site's own address in place of the preview server's, if it has that."""
+        is_on_preview = (
+            self.preview_url and self.subject == "build" and f"{url}/".startswith(self.preview_url)
+        )
+        return site_url + url[len(self.preview_url) :] if is_on_preview else url
 
     def require_fresh_build(self, advice: str = "build again") -> None:
         """A verdict on an old build says nothing of today's sources."""

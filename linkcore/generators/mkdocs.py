@@ -118,6 +118,9 @@ class MkDocs(Generator):
             # Material's "view source" button is the edit link with one word changed.
             project.edit_links[re.sub("/(?:edit|blob)/", "/raw/", url, count=1)] = source
 
+    def keeps_written_links(self, plugin: str) -> bool:
+        return mkdocs_plugins.keeps_written_links(plugin)
+
     def documented_code(self, project: Project) -> list[Path]:
         if not project.code_dirs or project.site_dir is None:
             return []

@@ -33,6 +33,11 @@ def may_add_sources(plugins: Plugins) -> bool:
     return not all(re.fullmatch(_PLAIN_PLUGINS, name) for name in plugins)
 
 
+def keeps_written_links(plugin: str) -> bool:
+    """Whether a plugin's last step leaves pages' links alone. mkdocs-redirects overwrites those it names."""
+    return plugin == "i18n" or bool(re.fullmatch(_PLAIN_PLUGINS, plugin))
+
+
 def blog_listings(plugins: Plugins) -> str:
     """A pattern for the archives, categories, authors and further pages of Material's blog."""
     patterns = []

@@ -1,11 +1,13 @@
 """Pelican."""
 
+import contextlib
 import posixpath
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from linkcore import urls
 from linkcore.generators.base import Description, Generator, Project
 from linkcore.generators.configs import (
     extension_names,
@@ -29,6 +31,7 @@ _OPTIONS = "LINKGUARD"
 _NEEDED = ("PATH", "SITEURL", _OPTIONS)
 _UNPUBLISHED = ("draft", "skip")
 _METADATA_SIZE = 4000  # characters
+_FINAL_STEPS_THAT_KEEP_LINKS = {"pelican_linkguard", "sitemap", "minify", "image_process"}
 
 # The settings that say where each kind of page is saved, with Pelican's defaults.
 _CONTENT = {"ARTICLE_SAVE_AS": "{slug}.html", "PAGE_SAVE_AS": "pages/{slug}.html"}
@@ -80,6 +83,7 @@ class Pelican(Generator):
         theme = root / config.get("THEME", "notmyidea")
         overrides = [root / folder for folder in config.get("THEME_TEMPLATES_OVERRIDES", ())]
         shared = [file, root / "pelicanconf.py", *overrides, theme / "templates", theme / "static"]
+        site_url = site_url_from(config.get("SITEURL"))
         project = Project(
             root=root,
             generator=self,
@@ -91,10 +95,10 @@ class Pelican(Generator):
             excluded_sources=_excluded_sources(config),
             has_plugin=_has_plugin(config),
             drafts_by_default=_default_status(config) in _UNPUBLISHED,
-            required_metadata=_required_metadata(config),
             markdown_extensions=_markdown_extensions(config),
             site_name=str(config.get("SITENAME") or ""),
-            site_url=site_url_from(config.get("SITEURL")),
+            site_url=site_url,
+            preview_url=site_url if site_url and urls.hostname(site_url) in urls.THIS_MACHINE else "",
             listing_pattern=_listing_pattern(config),
             draft_pattern="|".join(map(template_pattern, _distinct_templates(config, _DRAFTS))),
         )
@@ -112,6 +116,7 @@ class Pelican(Generator):
             project.site_dir = site_dir or project.site_dir
             assert project.site_dir
             project.unchecked = _drafts_in(project.site_dir, config)
+            project.sources_without_url = _drafts_without_url(project, config)
             project.has_plugin &= "PLUGINS" not in computed
         unread = tuple(name for name in _NEEDED if name in computed)
         return description._replace(unread=unread, options_unread=_OPTIONS in unread)
@@ -119,22 +124,15 @@ class Pelican(Generator):
     def place_of_setting(self, project: Project, name: str) -> Place | None:
         return first_place(rf"{name} *=", project.shared_sources, project.root)
 
+    def keeps_written_links(self, plugin: str) -> bool:
+        return not _FINAL_STEPS_THAT_KEEP_LINKS.isdisjoint(plugin.split("."))
+
     def is_draft(self, project: Project, path: str | Path, text: str) -> bool:
         if is_excluded(project, path):
             return True
         if status := _metadata("status", path, text):
             return status.lower() in _UNPUBLISHED
         return project.drafts_by_default
-
-    def is_surely_published(self, project: Project, path: str | Path, text: str) -> bool:
-        if self.is_draft(project, path, text):
-            return False
-        missing = {name for name in project.required_metadata if not _metadata(name, path, text)}
-        if format_of(str(path)) == "rst" and re.search(r"(?m)^([=#*~^-])\1*\r?$", text[:_METADATA_SIZE]):
-            missing.discard("title")  # its first heading gives that
-        if Path(path).parent.name == "pages" or re.match(r"\d{4}-\d\d-\d\d", Path(path).name):
-            missing.discard("date")  # a page needs none, and Pelican takes one from such a name
-        return not missing
 
     def keeper(self, project: Project, read: "Read") -> "Keeper":
         from linkcore.generators.pelican_keeping import PelicanKeeper
@@ -156,10 +154,6 @@ def _has_plugin(config: Mapping[str, Any]) -> bool:
     if plugins is None:  # Pelican loads all that are installed
         return config.get(_OPTIONS) is not None
     return any(str(plugin).endswith("linkguard") for plugin in plugins)
-
-
-def _required_metadata(config: Mapping[str, Any]) -> tuple[str, ...]:
-    return ("title",) if config.get("DEFAULT_DATE") else ("title", "date")
 
 
 def _excluded_sources(config: Mapping[str, Any]) -> tuple[str, ...]:
@@ -247,4 +241,23 @@ def _drafts_in(site_dir: Path, config: Mapping[str, Any]) -> frozenset[str]:
         if folder.is_relative_to(site_dir):
             pages = files_under(folder, site_dir, ("",))
             drafts.update(filter(re.compile(template_pattern(template)).fullmatch, pages))
+    return frozenset(drafts)
+
+
+def _drafts_without_url(project: Project, config: Mapping[str, Any]) -> frozenset[Path]:
+    """Finds them by the status that they state. The plugin knows those that are drafts by their date too."""
+    assert project.content_dir
+    pages = tuple(f"{posixpath.normpath(folder)}/" for folder in config.get("PAGE_PATHS", ["pages"]))
+    articles_lack_url, pages_lack_url = (config.get(name) == "" for name in ("DRAFT_URL", "DRAFT_PAGE_URL"))
+    if not (articles_lack_url or pages_lack_url):
+        return frozenset()
+    drafts = set()
+    for name in files_under(project.content_dir, project.content_dir, ("",)):
+        path = project.content_dir / name
+        lacks_url = pages_lack_url if name.startswith(pages) else articles_lack_url
+        if lacks_url and format_of(name) in ("markdown", "rst") and not is_excluded(project, path):
+            with contextlib.suppress(OSError):
+                status = _metadata("status", path, path.read_text("utf-8", "replace"))
+                if (status.lower() or _default_status(config)) == "draft":
+                    drafts.add(path)
     return frozenset(drafts)

@@ -18,6 +18,10 @@ class Versions(Struct, frozen=True):
         """Whether a folder's name is that of a version or an alias, as far as a name can tell."""
         return name in self.aliases or name == self.current != "" or bool(re.fullmatch(_USUAL_NAME, name))
 
+    def lies_at_root(self, name: str) -> bool:
+        """Whether a name is that of a version, an alias or mike's list of them."""
+        return self.is_version(name) or name == "versions.json"
+
 
 def versions_at(site_url: str, current: str, aliases: tuple[str, ...]) -> Versions:
     """`site_url` is either the root or, in a build for deployment, one version's folder."""

@@ -79,6 +79,9 @@ def read_built_link(link: str, page_url: str, leads_to_page: bool, layout: Layou
     if url is None:
         return BuiltLink(text, text, False, [TextKey(text)])
     keys: list[Key] = [UrlKey(url), TextKey(text), DecodedUrlKey(urls.decode(url))]
+    if (deployed := layout.project.as_deployed(url, layout.site_url)) != url:
+        url = deployed
+        keys.append(UrlKey(url))
     is_elsewhere = urls.is_web(url) and urls.authority(url) != urls.authority(page_url)
     if is_elsewhere:
         return BuiltLink(text, url, True, keys, _longest_words(text))

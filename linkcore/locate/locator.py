@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from linkcore import log, urls
-from linkcore.classes import Kind
+from linkcore.classes import DEFAULT_SEVERITY, Kind
 from linkcore.locate.findings import BadUse, make_finding, place_of
 from linkcore.locate.generated import GeneratedLinks
 from linkcore.locate.layout import Layout
 from linkcore.locate.link_parts import is_absolute
 from linkcore.locate.repeats import RepeatFinder
 from linkcore.locate.respell import link_to_url
-from linkcore.locate.source_link import SourceLink
+from linkcore.locate.source_link import Position, SourceLink
 from linkcore.locate.trace import Trace, Tracer
 from linkcore.model import Finding, Fix, Place, Problem
 
@@ -57,7 +57,7 @@ class Locator:
         RepeatFinder(self.tracer).find(traces)
         located: defaultdict[tuple[Place, Kind], list[_Explained]] = defaultdict(list)
         generated = []
-        for trace in traces:
+        for trace in _without_echoes(traces):
             links = trace.links or trace.repeats
             if not links:
                 generated.append(BadUse(trace.problem, trace.use))
@@ -161,6 +161,30 @@ class Locator:
         from linkcore.locate.diagnose import SourceDiagnoser
 
         return SourceDiagnoser(self.layout)
+
+
+def _without_echoes(traces: list[Trace]) -> list[Trace]:
+    """Leaves out a link for programs, such as `og:image`, that only repeats one that readers see broken."""
+    seen_broken: set[object] = set()
+    for trace in traces:
+        if trace.use.role != "metadata" and DEFAULT_SEVERITY[trace.problem.verdict.kind] == "error":
+            seen_broken |= {_file_on_page(trace), *_positions(trace)}
+
+    def is_echo(trace: Trace) -> bool:
+        if trace.use.role != "metadata" or trace.problem.verdict.kind != "suspect":
+            return False
+        return seen_broken.issuperset(_positions(trace) or [_file_on_page(trace)])
+
+    return [trace for trace in traces if not is_echo(trace)]
+
+
+def _file_on_page(trace: Trace) -> tuple[str, str]:
+    """Returns the page and the last name in the link, which a theme keeps when it makes the link absolute."""
+    return trace.use.page, trace.problem.target.rstrip("/").rpartition("/")[2]
+
+
+def _positions(trace: Trace) -> list[Position]:
+    return [link.position for link in trace.links or trace.repeats]
 
 
 def _seems_sure(fix: Fix | None) -> bool:

@@ -90,7 +90,7 @@ class Sources:
 
     def links(self) -> dict[str, list[str]]:
         """Each content file, with its distinct absolute http(s) links."""
-        from linkcore.locate.early import web_links
+        from linkcore.locate.web_links import web_links
 
         project, settings = self.layout.project, self.layout.settings
         links = {}

@@ -7,7 +7,6 @@ from collections import Counter, deque
 from collections.abc import Awaitable, Callable
 from functools import partial
 from heapq import heappop, heappush
-from threading import Event
 from typing import Any, NamedTuple
 
 from linkcore import log, urls
@@ -36,10 +35,9 @@ class _Rank(NamedTuple):
 
 
 class Scheduler:
-    def __init__(self, settings: Settings, cache: Cache, deadline: float, stop: Event) -> None:
-        self.deadline = deadline  # by time.monotonic
+    def __init__(self, settings: Settings, cache: Cache, deadline: float) -> None:
         self.interrupted = False
-        self._settings, self._cache, self._stop = settings, cache, stop
+        self._settings, self._cache = settings, cache
         self._lanes: dict[str, Lane] = {}
         self._traffic = Traffic(settings.external_links, self._lanes.values(), deadline)
         self._hostless = Lane("", self._traffic.slots, 0, Limit())  # for calls that ask no host
@@ -57,6 +55,19 @@ class Scheduler:
     @property
     def requests(self) -> int:
         return self._traffic.requests
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._unfinished
+
+    @property
+    def deadline(self) -> float:
+        """The time, by time.monotonic, at which `run` gives up."""
+        return self._traffic.deadline
+
+    @deadline.setter
+    def deadline(self, deadline: float) -> None:
+        self._traffic.deadline = deadline
 
     def add(self, url: str, task: Task, *, urgent: bool = False) -> None:
         """The task starts when its host has room, and so knows what earlier ones learned.
@@ -87,12 +98,10 @@ class Scheduler:
         return f"{refusal.status}: {RATE_LIMITED}"
 
     def run(self) -> None:
-        """Until every task is done, the deadline passes, or the run is stopped or interrupted."""
+        """Until every task is done, the deadline passes, or the run is interrupted."""
         try:
-            while self._unfinished and time.monotonic() < self.deadline:
-                if self.interrupted or self._stop.is_set():
-                    return
-                self._step()
+            while self._unfinished and time.monotonic() < self.deadline and not self.interrupted:
+                self.step(_LONGEST_SLEEP_S)
         except KeyboardInterrupt:
             self.interrupted = True
 
@@ -116,7 +125,8 @@ class Scheduler:
             self._lanes[host] = Lane(host, table.concurrency, table.interval_ms / 1000, limit)
         return self._lanes[host]
 
-    def _step(self) -> None:
+    def step(self, longest_sleep_s: float) -> None:
+        """Does what can be done now, and waits at most that long for an answer."""
         while self._alarms and self._alarms[0][0] <= time.monotonic():
             heappop(self._alarms)[2]()
         while self._resumable:
@@ -125,7 +135,7 @@ class Scheduler:
         if self._resumable or self._touched or not self._unfinished:
             return
         next_alarm = self._alarms[0][0] if self._alarms else math.inf
-        wake = min(self.deadline, next_alarm, time.monotonic() + _LONGEST_SLEEP_S)
+        wake = min(self.deadline, next_alarm, time.monotonic() + longest_sleep_s)
         others_wait = bool(self._ready) and not self._ready[0][0].silent
         for turn, lane, outcome in self._traffic.outcomes(wake, others_wait):
             self._touched[lane] = None

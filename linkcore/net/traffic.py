@@ -23,7 +23,8 @@ class Traffic:
     def __init__(self, settings: ExternalLinks, lanes: Collection[Lane], deadline: float) -> None:
         self.requests = 0
         self.slots = min(settings.concurrency, max(1, sockets_allowed() * 2 // 3))
-        self._settings, self._lanes, self._deadline = settings, lanes, deadline
+        self.deadline = deadline  # of the whole run, by time.monotonic
+        self._settings, self._lanes = settings, lanes
         self._under_way: dict[Job, tuple[Turn, Lane]] = {}
         self._postponed: list[tuple[Turn, Lane]] = []
         self._first_deadline = math.inf  # or earlier
@@ -129,7 +130,7 @@ class Traffic:
     def _patience_s(self, now: float) -> float:
         """Short enough to try every host in a tenth of the time left, unless all answers are slow."""
         rounds = max(1, len(self._lanes) / self.slots)
-        affordable_s = (self._deadline - now) / 10 / rounds
+        affordable_s = (self.deadline - now) / 10 / rounds
         return max(_LEAST_PATIENCE_S, min(affordable_s, _MOST_PATIENCE_S), 4 * self._usual_s)
 
     def _postpone_silent(self, now: float) -> None:

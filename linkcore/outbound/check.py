@@ -7,7 +7,6 @@ from msgspec import Struct, field
 from linkcore import log, urls
 from linkcore.history import History
 from linkcore.model import Verdict
-from linkcore.outbound import freshness
 from linkcore.outbound.forges.own import OwnRepositories
 from linkcore.outbound.network import Network
 from linkcore.outbound.questions import Gathered, Question, questions_about, why_left_alone
@@ -40,17 +39,9 @@ class OutboundCheck:
         self._added = frozenset(added)
         self._added_urls = frozenset(map(urls.without_fragment, added))
 
-    def gather(self, targets: Iterable[str], doubted: Doubted, earlier: Gathered) -> Gathered:
-        """Does the asking for some of the targets, ahead of `check`."""
-        if self._settings.external_links.max_per_run:  # which links it takes depends on them all
-            return earlier
-        _, questions = _split(self._open_questions(targets, Checked()), earlier)
-        recalled = self._recall(questions, doubted)
-        return self._ask(self._in_order(recalled.due), recalled, earlier)
-
-    def check(self, targets: Iterable[str], doubted: Doubted, earlier: Gathered) -> Checked:
+    def check(self, targets: Iterable[str], doubted: Doubted) -> Checked:
         checked = Checked()
-        asked_earlier, questions = _split(self._open_questions(targets, checked), earlier)
+        questions = self._open_questions(targets, checked)
         recalled = self._recall(questions, doubted)
         checked.verdicts |= self._amended(recalled.verdicts)
         checked.skipped |= recalled.skipped
@@ -58,10 +49,11 @@ class OutboundCheck:
 
         due = self._in_order(recalled.due)
         taken = due[: self._settings.external_links.max_per_run or None]
-        gathered = self._ask(taken, recalled, earlier)
-        answered, late = _split(taken, gathered)
-        if asked_earlier or answered:
-            self._judge(asked_earlier + answered, gathered, checked)
+        gathered = self._ask(taken, recalled)
+        answered = [question for question in taken if question.url in gathered.evidence]
+        late = [question for question in taken if question.url not in gathered.evidence]
+        if answered:
+            self._judge(answered, gathered, checked)
         self._leave(late, rules.OUT_OF_TIME, checked, is_reported=not self._network.interrupted)
         self._leave(due[len(taken) :], rules.OVER_MAX_PER_RUN, checked, is_reported=False)
         for target in checked.unchecked & self._added:
@@ -97,13 +89,13 @@ class OutboundCheck:
         checked_at = self._history.last_checked([question.url for question in questions])
         return sorted(questions, key=lambda q: (q.url not in self._added_urls, checked_at.get(q.url, 0)))
 
-    def _ask(self, questions: list[Question], recalled: Recalled, earlier: Gathered) -> Gathered:
+    def _ask(self, questions: list[Question], recalled: Recalled) -> Gathered:
         questions = [question for question in questions if not self._own.is_private(question.url)]
         if not questions:
-            return earlier
+            return Gathered()
         from linkcore.outbound.gather import Gatherer
 
-        gatherer = Gatherer(self._network, self._own, self._progress, recalled, earlier)
+        gatherer = Gatherer(self._network, self._own, self._progress, recalled)
         return gatherer.gather(questions, self._added_urls)
 
     def _judge(self, questions: list[Question], gathered: Gathered, checked: Checked) -> None:
@@ -146,15 +138,3 @@ class OutboundCheck:
                 checked.unchecked.add(target)
                 if is_reported or (target in self._added and not self._network.interrupted):
                     checked.verdicts[target] = why
-
-
-def _split(questions: list[Question], gathered: Gathered) -> tuple[list[Question], list[Question]]:
-    """Those that the evidence answers, and the rest."""
-    answered, rest = [], []
-    for question in questions:
-        evidence = gathered.evidence.get(question.url)
-        if evidence and (not question.needs_anchors or freshness.was_read_for_anchors(evidence)):
-            answered.append(question)
-        else:
-            rest.append(question)
-    return answered, rest

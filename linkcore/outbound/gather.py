@@ -24,22 +24,17 @@ from linkcore.verdict.network import DNS_FAULTS, Conditions, Resolver, answered_
 
 class Gatherer:
     def __init__(
-        self,
-        network: Network,
-        own: OwnRepositories,
-        progress: Progress,
-        recalled: Recalled,
-        earlier: Gathered,
+        self, network: Network, own: OwnRepositories, progress: Progress, recalled: Recalled
     ) -> None:
-        self._network, self._progress, self._earlier = network, progress, earlier
+        self._network, self._progress = network, progress
         self._own, self._bulk = own, Bulk(network, own, self._keep_as_working)
         self._known_good, self._known_bad = recalled.known_good, recalled.known_bad
         self._observer = Observer(network.fetcher, network.cache, recalled.known_good)
-        self._evidence = dict(earlier.evidence)
+        self._evidence: dict[str, Evidence] = {}
         self._urgent: Collection[str] = ()
 
     def gather(self, questions: list[Question], urgent: Collection[str]) -> Gathered:
-        """The result includes what was gathered earlier. The `urgent` URLs go first."""
+        """Asks the questions, those about the `urgent` URLs first."""
         self._urgent = urgent
         self._ask_in_bulk_or_alone(questions)
         answered = [question for question in questions if question.url in self._evidence]
@@ -50,7 +45,7 @@ class Gatherer:
             resolver=test.resolver,
             lapsed=test.lapsed,
             answered=answered_origins(evidence.answer for evidence in self._evidence.values()),
-            has_cached_hosts=bool(self._known_good) or self._earlier.conditions.has_cached_hosts,
+            has_cached_hosts=bool(self._known_good),
         )
         return Gathered(self._evidence, replace(conditions, portal=self._has_met_portal()))
 
@@ -82,11 +77,25 @@ class Gatherer:
             self._network.scheduler.add(question.url, task, urgent=question.url in self._urgent)
 
     async def _observe(self, question: Question) -> None:
-        evidence = await self._observer.observe(question.url, anchors=question.needs_anchors)
+        evidence = await self._observed_early(question)
+        if evidence is None:
+            evidence = await self._observer.observe(question.url, anchors=question.needs_anchors)
         self._keep(question.url, evidence)
         # Now, since the deadline or the host's quota may end before the link is judged.
         if evidence.answer.status == 404 and (repository := self._own.repository_of(question.url)):
             await self._own.repositories.ask_if_public(repository)
+
+    async def _observed_early(self, question: Question) -> Evidence | None:
+        """Awaits what was begun during the build, unless that lacked the cached links that now show more."""
+        observation = self._network.asked_early.pop((question.url, question.needs_anchors), None)
+        evidence = await observation if observation else None
+        if (
+            evidence
+            and _doubts_its_host(evidence)
+            and urls.authority(evidence.answer.url) in self._known_good
+        ):
+            return None
+        return evidence
 
     def _keep_as_working(self, url: str) -> None:
         answer = Answer((Hop(self._network.access.redact(url), 200),))
@@ -106,10 +115,8 @@ class Gatherer:
     def _host_has_come_to_life(self, question: Question) -> bool:
         """Another link may since have shown that a host lives. Its 404s are then asked again."""
         evidence = self._evidence[question.url]
-        answer = evidence.answer
-        if answer.status != 404 or answer.no_site or evidence.host_lives or not evidence.confirmed:
-            return False
-        return urls.authority(answer.url) in self._network.fetcher.last_served
+        has_served = urls.authority(evidence.answer.url) in self._network.fetcher.last_served
+        return has_served and _doubts_its_host(evidence)
 
     def _test_resolver(self) -> ResolverTest:
         unknown, failed, reached = set(), set(), []
@@ -132,9 +139,13 @@ class Gatherer:
     def _has_met_portal(self) -> bool:
         network = self._network
         known_good = [links[0] for links in self._known_good.values()]
-        found = self._earlier.conditions.portal or is_behind_portal(
-            network.fetcher, self._evidence, known_good
-        )
+        found = is_behind_portal(network.fetcher, self._evidence, known_good)
         if found is not False:
             network.cache.retract(freshness.cache_name(url, network.settings) for url in self._evidence)
         return bool(found)
+
+
+def _doubts_its_host(evidence: Evidence) -> bool:
+    """Whether it is a confirmed 404 from a host that was not seen to serve anything."""
+    answer = evidence.answer
+    return answer.status == 404 and evidence.confirmed and not (answer.no_site or evidence.host_lives)

@@ -3,7 +3,6 @@
 import time
 from functools import cached_property
 from pathlib import Path
-from threading import Event
 from typing import TYPE_CHECKING, Self
 
 from linkcore import urls
@@ -13,8 +12,9 @@ from linkcore.settings import Settings
 
 if TYPE_CHECKING:
     from linkcore.net.scheduler import Scheduler
-    from linkcore.net.tasks import Task
+    from linkcore.net.tasks import Shared, Task
     from linkcore.outbound.fetch import Fetcher
+    from linkcore.verdict.evidence import Evidence
 
 _OVERTIME_S = 1.0
 
@@ -27,7 +27,8 @@ class Network:
         self.cache = Cache(settings, root)
         self.access = Access(settings)
         self.deadline = time.monotonic() + settings.deadline_s
-        self._stop = Event()
+        # Observations that began while the site was being built, by URL and by whether they read anchors.
+        self.asked_early: dict[tuple[str, bool], Shared[Evidence]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -59,9 +60,11 @@ class Network:
     def site_host(self) -> str:
         return urls.hostname(self.settings.site_url) if self.settings.site_url else ""
 
-    def stop(self) -> None:
-        """Ends the work under way, and any that follows. Any thread may call this."""
-        self._stop.set()
+    def restart_clock(self) -> None:
+        """Lets `deadline_s` count from now."""
+        self.deadline = time.monotonic() + self.settings.deadline_s
+        if "scheduler" in self.__dict__:
+            self.scheduler.deadline = self.deadline
 
     def run_even_if_late(self, task: "Task") -> None:
         """For a short task without which the answers that came in time cannot be judged."""
@@ -75,4 +78,4 @@ class Network:
     def _new_scheduler(self, deadline: float) -> "Scheduler":
         from linkcore.net.scheduler import Scheduler
 
-        return Scheduler(self.settings, self.cache, deadline, self._stop)
+        return Scheduler(self.settings, self.cache, deadline)

@@ -21,7 +21,7 @@ class Question(NamedTuple):
 
 
 class Gathered(Struct, frozen=True):
-    """What the web has said in this run. It is plain data, so another process may have gathered it."""
+    """What the web has said in this run."""
 
     evidence: dict[str, Evidence] = {}  # by URL, without a fragment
     conditions: Conditions = Conditions()

@@ -22,6 +22,11 @@ _STYLES = {
 
 
 def render(result: Result, view: View) -> str:
+    return render_part(result, result, view)
+
+
+def render_part(result: Result, whole: Result, view: View) -> str:
+    """Lists the findings and notes of `result`, and ends with the outcome of the `whole` run."""
     folder = folder_within(view.root, Path.cwd())  # so that an editor can open the path
     listed = worth_listing(result, view)
     entries = {name: "".join(_entry(f, folder, view) for f in group) for name, group in listed.items()}
@@ -33,7 +38,7 @@ def render(result: Result, view: View) -> str:
         "".join(f"{printable(line)}\n" for line in asides),
         entries["warning"],
         entries["error"],
-        _styled(summary_line(result), tone(result), view) + "\n",
+        _styled(summary_line(whole), tone(whole), view) + "\n",
     ]
     gap = "\n" if any(entries.values()) else ""
     return gap.join(block for block in blocks if block)

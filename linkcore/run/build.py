@@ -12,6 +12,7 @@ from linkcore.classes import RANK
 from linkcore.errors import LinkguardError
 from linkcore.generators.base import Description, Project
 from linkcore.report import console
+from linkcore.report.rebuilds import Rebuilds
 from linkcore.run.beside.companion import Companion
 from linkcore.run.beside.messages import (
     Begin,
@@ -30,8 +31,9 @@ _BUILD_IN_FULL = "build again in full"
 class Build:
     """Made as a build begins, so that a bad setting stops it before it has taken minutes."""
 
-    def __init__(self, description: Description, mode: Mode) -> None:
-        self.mode = mode
+    def __init__(self, description: Description, mode: Mode, rebuilds: Rebuilds) -> None:
+        """`rebuilds` is the same for all the builds of one development server."""
+        self.mode, self._rebuilds = mode, rebuilds
         log.send_to(log.to_stderr if mode.debug else None)
         settings = self._settings(description)
         self._previous = None
@@ -42,7 +44,7 @@ class Build:
         self._companion = None
         if settings.early_start and not mode.preview:
             with contextlib.suppress(OSError):
-                self._companion = Companion()
+                self._companion = Companion(description.project.root)
                 self._companion.tell(Begin(description.project, settings, mode))
 
     def sources_listed(self, paths: Iterable[str]) -> None:
@@ -50,10 +52,9 @@ class Build:
         if self._companion:
             self._companion.tell(SourcesListed(list(paths)))
 
-    def page_written(self, path: str, *, is_checked: bool = True) -> None:
-        """The file may still be rewritten."""
+    def page_written(self, page: PageWritten) -> None:
         if self._companion:
-            self._companion.tell(PageWritten(path, is_checked))
+            self._companion.tell(page)
 
     def abandon(self) -> None:
         if self._companion:
@@ -88,12 +89,16 @@ class Build:
 
             record_build(description, settings)
             project.require_fresh_build(_BUILD_IN_FULL)
-        if self._companion and (outcome := self._companion.outcome()):
-            return outcome
+        if self._companion:
+            if outcome := self._companion.outcome(settings.deadline_s):
+                return outcome
+            self._companion.stop()
+            left_s = max(settings.deadline_s - self._companion.checked_for_s, 0)
+            order = order._replace(settings=replace(settings, deadline_s=left_s))
         from linkcore.run.context import HeadStart
         from linkcore.run.finish import finish_build
 
-        return finish_build(order, HeadStart())
+        return finish_build(order, HeadStart(), self._rebuilds)
 
     def _settings(self, description: Description) -> Settings:
         settings = settings_for(description)

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from linkcore.git.repository import Git
     from linkcore.history import History
     from linkcore.outbound.network import Network
-    from linkcore.outbound.questions import Gathered
     from linkcore.site.documents import EarlyDocuments
 
 
@@ -26,9 +25,7 @@ class HeadStart(NamedTuple):
     scans: Scans | None = None
     documents: "EarlyDocuments | None" = None
     git: "Git | None" = None
-    gathered: "Gathered | None" = None
-    requests: int = 0
-    interrupted: bool = False
+    network: "Network | None" = None  # with the requests that are still under way
 
 
 class Run:
@@ -43,6 +40,8 @@ class Run:
         self.sources = Sources(project, settings, self.head_start.scans)
         self.progress = Progress(quiet=quiet)
         self.exits = ExitStack()
+        if self.head_start.network:
+            self.network = self.exits.enter_context(self.head_start.network)
         if settings.since:  # a mistake should show before the work, not after it
             self.git.merge_base(settings.since)
 
@@ -76,11 +75,11 @@ class Run:
 
     @property
     def requests(self) -> int:
-        return self.head_start.requests + (self.network.requests if "network" in self.__dict__ else 0)
+        return self.network.requests if "network" in self.__dict__ else 0
 
     @property
     def interrupted(self) -> bool:
-        return self.head_start.interrupted or ("network" in self.__dict__ and self.network.interrupted)
+        return "network" in self.__dict__ and self.network.interrupted
 
     def resource_notes(self) -> list[str]:
         """What went wrong with the cache, the history, git or the sources."""

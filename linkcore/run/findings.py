@@ -7,6 +7,7 @@ from linkcore.model import Finding, Problem
 from linkcore.run.annotate import with_dates
 from linkcore.run.context import Run
 from linkcore.run.outbound import Outbound
+from linkcore.verdict.lookup import InternalCode
 
 OldPage = Callable[[str], bytes | None]  # a file of the published site, by its path from the site's root
 
@@ -28,8 +29,20 @@ def findings_of(
 ) -> list[Finding]:
     """`removed` are the published URLs that the build lacks. No URL is redacted yet."""
     run.progress.stage("finding the lines")
-    findings = with_fixes(run, run.sources.locate(problems) + (removed or []), old_page)
+    located = [f for f in run.sources.locate(problems) if not _is_only_in_the_preview(run, f)]
+    findings = with_fixes(run, located + (removed or []), old_page)
     return sorted(findings, key=lambda f: (f.file, f.line or 0, f.typed, f.kind))
+
+
+def _is_only_in_the_preview(run: Run, finding: Finding) -> bool:
+    """Whether a build for deployment would lack a finding about a link to the preview server.
+
+    Where the generator put that address, the link is the site's own. Where it is typed, it is not.
+    """
+    if run.project.as_deployed(finding.target, run.sources.layout.site_url) == finding.target:
+        return False
+    is_typed = finding.typed == finding.url and bool(run.sources.locator.matches(finding))
+    return is_typed != (finding.code is InternalCode.PREVIEW_ADDRESS)
 
 
 def with_fixes(run: Run, findings: list[Finding], old_page: OldPage | None = None) -> list[Finding]:

@@ -1,25 +1,24 @@
 """The end of a build: check it and report. It is the same in whichever process it runs."""
 
-from msgspec.structs import replace
-
 from linkcore.errors import LinkguardError
 from linkcore.report import announce, render, write_reports
+from linkcore.report.rebuilds import Rebuilds
+from linkcore.report.view import View
 from linkcore.run.beside.messages import Finish, Outcome
 from linkcore.run.check import check
 from linkcore.run.context import HeadStart
 
 
-def finish_build(order: Finish, head_start: HeadStart) -> Outcome:
+def finish_build(order: Finish, head_start: HeadStart, rebuilds: Rebuilds | None = None) -> Outcome:
     project, settings, mode = order.project, order.settings, order.mode
     result = check(project, settings, quiet=mode.quiet or mode.preview, brief=True, head_start=head_start)
 
     report = annotations = error = ""
-    if mode.preview:
-        result.coverage = replace(result.coverage, skipped={})
-    is_silent = mode.quiet or (mode.preview and not result.findings)
-    if result.failing() or not is_silent:
-        report = render(result, "text", root=project.root, colour=order.colour)
-    if not mode.preview:
+    if mode.preview and rebuilds:
+        report = rebuilds.report(result, View(project.root, order.colour), quiet=mode.quiet)
+    else:
+        if result.failing() or not mode.quiet:
+            report = render(result, "text", root=project.root, colour=order.colour)
         annotations = announce(result, project.root)
         try:
             write_reports(result, settings.reports, project.root)

@@ -1,6 +1,6 @@
 """The stage that asks the web. What only the web needs is imported only for it."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,8 +13,8 @@ from linkcore.model import Problem, Verdict
 from linkcore.run.context import Run
 
 if TYPE_CHECKING:
-    from linkcore.outbound.check import OutboundCheck
-    from linkcore.outbound.questions import Gathered
+    from linkcore.outbound.early import EarlyAsker
+    from linkcore.outbound.forges.own import OwnRepositories
 
 # Of some targets' verdicts, the targets of those that would fail the run.
 Failing = Callable[[dict[str, Verdict]], set[str]]
@@ -40,28 +40,25 @@ def check_outbound(
     confirm: Collection[Kind] = (),
     added: Collection[str] = (),
     failing: Failing | None = None,
-    early: "Gathered | None" = None,
 ) -> Outbound:
     """The cache's word is not enough for what is `failing`, or of a class in `confirm`.
 
-    The `added` targets go first. What was gathered `early` is not asked again.
+    The `added` targets go first.
     """
     if not run.settings.online:
         return not_asked(run, links)
     if not (links.outbound or run.project.edit_links):
         return Outbound()
-    from linkcore.outbound.questions import Gathered
+    from linkcore.outbound.check import OutboundCheck
 
     doubted = partial(_doubted, confirm, failing or partial(_at_failing_severity, run))
-    check = _new_check(run, added)
-    checked = check.check(links.outbound, doubted, early or Gathered())
+    check = OutboundCheck(run.network, _own_repositories(run), run.history, run.progress, added)
+    checked = check.check(links.outbound, doubted)
     problems = []
     if run.project.edit_links and not checked.portal:
         from linkcore.run.edit_links import judge_edit_links
 
-        problems = judge_edit_links(
-            run.project, links, lambda urls: check.check(urls, set, Gathered()).verdicts
-        )
+        problems = judge_edit_links(run.project, links, lambda urls: check.check(urls, set).verdicts)
     return Outbound(
         verdicts=checked.verdicts,
         skipped=checked.skipped,
@@ -73,24 +70,12 @@ def check_outbound(
     )
 
 
-def gather_outbound(
-    run: Run,
-    targets: Iterable[str],
-    *,
-    added: Collection[str] = (),
-    failing: Failing | None = None,
-    early: "Gathered | None" = None,
-) -> "Gathered":
-    """Asks about some targets ahead of `check_outbound`, adding to what was gathered `early`.
+def early_asker(run: Run, *, has_baseline: bool) -> "EarlyAsker":
+    """Makes the asker for a build. Only the check knows which cached failures a baseline excuses."""
+    from linkcore.outbound.early import EarlyAsker
 
-    Without `failing`, whatever the cache can answer is left to the check.
-    """
-    from linkcore.outbound.questions import Gathered
-
-    early = early or Gathered()
-    if not run.settings.online:
-        return early
-    return _new_check(run, added).gather(targets, failing or (lambda _: set()), early)
+    failing: Failing = (lambda _: set()) if has_baseline else partial(_at_failing_severity, run)
+    return EarlyAsker(run.network, _own_repositories(run), failing)
 
 
 def not_asked(run: Run, links: Links) -> Outbound:
@@ -98,14 +83,12 @@ def not_asked(run: Run, links: Links) -> Outbound:
     return Outbound(online=False, skipped=dict.fromkeys(links.outbound, reason))
 
 
-def _new_check(run: Run, added: Collection[str]) -> "OutboundCheck":
-    from linkcore.outbound.check import OutboundCheck
+def _own_repositories(run: Run) -> "OwnRepositories":
     from linkcore.outbound.forges.own import OwnRepositories
 
     # A deployed site is not the one that this clone would build.
     has_clone = run.project.subject != "crawl" and (readable_folder(run.project.root) / ".git").exists()
-    own = OwnRepositories(run.network, run.project.repo_url, (lambda: run.git) if has_clone else None)
-    return OutboundCheck(run.network, own, run.history, run.progress, added)
+    return OwnRepositories(run.network, run.project.repo_url, (lambda: run.git) if has_clone else None)
 
 
 def _doubted(confirm: Collection[Kind], failing: Failing, verdicts: dict[str, Verdict]) -> set[str]:

@@ -65,14 +65,7 @@ def judge(
     excuses = Excuses(run, links)
     if not ask:
         return Judged(subject, links, not_asked(run, links), excuses)
-    outbound = check_outbound(
-        run,
-        links,
-        confirm=confirm,
-        added=excuses.added,
-        failing=excuses.failing,
-        early=run.head_start.gathered,
-    )
+    outbound = check_outbound(run, links, confirm=confirm, added=excuses.added, failing=excuses.failing)
     return Judged(subject, links, outbound, excuses)
 
 

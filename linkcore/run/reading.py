@@ -14,4 +14,10 @@ def read_links(run: Run, *, outline: bool = False, early: "EarlyDocuments | None
         return Links.of_sources(run.sources.links(), run.settings)
     from linkcore.site.read import read_site
 
-    return read_site(run.project, run.settings, run.progress, outline=outline, early=early)
+    links = read_site(run.project, run.settings, run.progress, outline=outline, early=early)
+    if run.project.sources_without_url:
+        from linkcore.locate.unpublished import links_to_unpublished
+
+        for problem in links_to_unpublished(run.sources.layout):
+            links.add_placed(problem)
+    return links

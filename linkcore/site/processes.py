@@ -10,12 +10,23 @@ import threading
 from collections.abc import Callable
 from typing import IO, NamedTuple
 
+import linkcore
+
 Work = Callable[[IO[bytes], IO[bytes]], None]  # from what it reads to what it writes
 
-_START = (
-    "import sys; sys.path[:] = sys.argv[1:]; from {module} import {name}; "
-    "{name}(sys.stdin.buffer, sys.stdout.buffer)"
-)
+_START = "import sys; sys.path += sys.argv[1:]; from {module} import {name}; {name}({arguments})"
+_INSTALLED = ("site-packages", "dist-packages")
+
+
+def python_command(function: Callable[..., None], arguments: str = "", *options: str) -> list[str]:
+    """Returns the command that calls one of linkcore's functions in a new interpreter.
+
+    That gets no folder that a hook or a config has put on sys.path, where a `types.py` would hide Python's.
+    """
+    installed = [folder for folder in map(str, sys.path) if os.path.basename(folder) in _INSTALLED]
+    ours = os.path.dirname(linkcore.__path__[0])
+    start = _START.format(module=function.__module__, name=function.__name__, arguments=arguments)
+    return [sys.executable or "", *options, "-P", "-c", start, *installed, ours]
 
 
 class Child(NamedTuple):
@@ -59,9 +70,8 @@ def spawn(work: Work) -> Child:
     """A new interpreter. Raises OSError."""
     import subprocess
 
-    start = _START.format(module=work.__module__, name=work.__name__)
     process = subprocess.Popen(
-        [sys.executable, "-S", "-P", "-c", start, *map(str, sys.path)],
+        python_command(work, "sys.stdin.buffer, sys.stdout.buffer", "-S"),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Container
 
+from msgspec.structs import replace
+
 from linkcore import urls
 from linkcore.model import Fix, Verdict
 from linkcore.verdict.lookup import InternalCode
@@ -40,3 +42,10 @@ def missing_anchor(target: str, page: str, anchors: Names) -> Verdict:
         fix = Fix("nearest", f"{url}#{nearest}")
         return Verdict("anchor", f"{reason}; nearest is #{nearest}", fix, code=InternalCode.NO_ANCHOR)
     return Verdict("anchor", reason, code=InternalCode.NO_ANCHOR)
+
+
+def perhaps_by_script(missing: Verdict) -> Verdict:
+    """Turns the verdict on a missing anchor into a warning, for a page whose own script may make it."""
+    reason = f"{missing.reason}; a script on that page assigns ids, and `linkguard crawl --browser` runs it"
+    fix = missing.fix and replace(missing.fix, doubt="the page's script may make the anchor as it is typed")
+    return Verdict("suspect", reason, fix, code=InternalCode.ANCHOR_BY_SCRIPT)

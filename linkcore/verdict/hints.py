@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from linkcore import urls
 from linkcore.model import Fix, FixKind, Verdict
 from linkcore.verdict.anchors import CASE_TIE
-from linkcore.verdict.lookup import THIS_MACHINE, Absent, InternalCode, Page, Site, served_by
+from linkcore.verdict.lookup import Absent, InternalCode, Page, Site, served_by
 from linkcore.verdict.nearest import Names
 from linkcore.verdict.spelling import forgotten_scheme
 
@@ -126,7 +126,7 @@ class Hints:
     def preview_address(self, target: str) -> Verdict | None:
         """For a link that leaves the site. A tutorial's local addresses are no pages of the site."""
         site = self._site
-        if urls.hostname(target) not in THIS_MACHINE or urls.origin(target) == urls.origin(site.url):
+        if urls.hostname(target) not in urls.THIS_MACHINE or urls.origin(target) == urls.origin(site.url):
             return None
         path = urls.path(target)
         if not urls.authority(target).endswith(_PREVIEW_PORT) and not path.endswith(("/", ".html")):

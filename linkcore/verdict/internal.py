@@ -10,11 +10,11 @@ from msgspec.structs import replace
 from linkcore import log, urls
 from linkcore.extract.rules import Usage
 from linkcore.generators.base import Project
+from linkcore.generators.versions import versions_at
 from linkcore.model import Fix, Verdict
-from linkcore.verdict.anchors import MAX_REFRESHES, anchor_of, has_anchor, missing_anchor
+from linkcore.verdict.anchors import MAX_REFRESHES, anchor_of, has_anchor, missing_anchor, perhaps_by_script
 from linkcore.verdict.hints import Hints
 from linkcore.verdict.lookup import (
-    THIS_MACHINE,
     Absent,
     Asset,
     Elsewhere,
@@ -25,6 +25,7 @@ from linkcore.verdict.lookup import (
     Redirect,
     Site,
     Unknown,
+    path_below,
     served_by,
 )
 from linkcore.verdict.nearest import Names
@@ -158,28 +159,61 @@ class InternalJudge:
         folder, _, rest = (self._site.path_of(target) or "").partition("/")
         if not folder or self._hints.has_folder(folder):
             return None
-        if versions.is_version(folder) or folder == "versions.json":
+        if versions.lies_at_root(folder):
             return self._refer(link, target)
         if not link.text.lstrip().startswith(("/", "http:", "https:")):
             return None
-        if rest and served_by(self._site, urls.page_url(rest, self._site.url)):  # an alias may have any name
+        if self._is_served(rest):  # an alias may have any name
             return self._refer(link, target)
         return self._refer(
             link, target, replace(verdict, kind="suspect", code=InternalCode.PERHAPS_A_VERSION)
         )
 
+    def _is_served(self, path: str) -> bool:
+        return bool(path and served_by(self._site, urls.page_url(path, self._site.url)))
+
     def _judge_leaving(self, link: Link, target: str) -> Ruling:
         if target in self._project.edit_links:
             return Skip("a page's own edit link")
+        root = self._site.url
+        if (deployed := self._project.as_deployed(target, root)) != target:
+            return self._judge_on_preview_server(link, target, deployed)
         if preview := self._hints.preview_address(target):
             return preview
-        versions, root = self._project.versions, self._site.url
+        versions = self._project.versions
         if versions and not versions.current and link.text.startswith("../"):
             above = urls.resolve("..", root) or root  # once deployed, the build lies one folder deeper
             if target.startswith(above):
-                return self._refer(link, root + target.removeprefix(above))
+                deployed = root + target.removeprefix(above)
+                return self._refer(link, deployed, self._climbs_out(link, deployed))
         suspicion = self._hints.forgotten_subpath(link.text, target) or self._mixed_content(link)
-        return self._refer(link, target, suspicion)
+        return self._refer(link, target, suspicion or self._climbs_out(link, target))
+
+    def _judge_on_preview_server(self, link: Link, target: str, deployed: str) -> Ruling:
+        """Looks a link up in the build, since the generator has put the preview's address for the site's.
+
+        Only the sources show whether an author typed that address, so `run/findings.py` has the last word.
+        """
+        ruling = self._judge_anywhere(Link(deployed, deployed, link.usage))
+        if ruling or link.usage.role == "metadata":
+            return ruling
+        return self._hints.preview_address(target)
+
+    def _climbs_out(self, link: Link, target: str) -> Verdict | None:
+        """Suspects a relative link that leaves the site, unless for a folder above it or another version."""
+        root = self._site.url
+        is_relative = urls.resolve(link.text) is None and not link.text.lstrip().startswith("/")
+        if not is_relative or self._project.subject == "crawl":  # which may cover only a section
+            return None
+        if root.startswith(urls.as_folder(target)):
+            return None
+        versions = self._project.versions or versions_at(root, "", ())
+        if (path := path_below(versions.root_url or root, target)) is not None:
+            folder, _, rest = path.partition("/")
+            if not folder or versions.lies_at_root(folder) or self._is_served(rest):
+                return None
+        reason = f"this relative link climbs out of the site, to {urls.without_fragment(target)}"
+        return Verdict("suspect", reason, code=InternalCode.CLIMBS_OUT)
 
     def _refer(self, link: Link, url: str, suspicion: Verdict | None = None) -> Referral:
         return Referral(url if link.usage.needs_anchor else urls.without_fragment(url), suspicion)
@@ -188,7 +222,7 @@ class InternalJudge:
         if link.usage is not Usage.ACTIVE or not self._is_https:
             return None
         written = urls.resolve(link.text) or ""
-        if not written.startswith("http:") or urls.hostname(written) in THIS_MACHINE:
+        if not written.startswith("http:") or urls.hostname(written) in urls.THIS_MACHINE:
             return None
         is_own = self._site.path_of(link.target or "") is not None
         doubt = "" if is_own else "its host may not serve https"
@@ -214,7 +248,8 @@ class InternalJudge:
             link.text, anchor, page, is_listing=self._is_listing(page)
         ):
             return Skip("an anchor beyond the end of a summary")  # no edit could mend it here
-        return self._missing_anchor(target, page.name, page.anchors or ())
+        verdict = self._missing_anchor(target, page.name, page.anchors or ())
+        return perhaps_by_script(verdict) if self._markup.may_get_id_from_script(page, anchor) else verdict
 
     def _page_that_lacks(self, anchor: str, page: Page) -> Page | None:
         """The one on which a reader ends, behind any redirect pages."""

@@ -13,12 +13,11 @@ from linkcore.model import Code
 if TYPE_CHECKING:
     from linkcore.verdict.evidence import Answer
 
-THIS_MACHINE = ("localhost", "127.0.0.1", "0.0.0.0", "[::1]")
-
 
 class InternalCode(Code):
     NO_FILE = "no-file"
     LEFT_OVER = "left-over"
+    UNPUBLISHED = "unpublished"
     HIDDEN_BY_RULE = "hidden-by-rule"
     CATCH_ALL = "catch-all"
     RULE_LOOP = "link-into-rule-loop"
@@ -27,9 +26,11 @@ class InternalCode(Code):
     SOURCE_NAME = "source-name"
     NO_SITE_URL = "no-site-url"
     FORGOTTEN_SUBPATH = "forgotten-subpath"
+    CLIMBS_OUT = "climbs-out"
     PERHAPS_A_VERSION = "perhaps-a-version"
     NO_ANCHOR = "no-anchor"
     ANCHOR_CASE = "anchor-case"
+    ANCHOR_BY_SCRIPT = "anchor-by-script"
     REFRESH_LOOP = "refresh-loop"
     MIXED_CONTENT = "mixed-content"
     PREVIEW_ADDRESS = "preview-address"
@@ -50,6 +51,7 @@ class Page(Struct, frozen=True):
     url: str
     anchors: Collection[str] | None  # None if it could not be read to its end
     refresh: str | None = None  # the URL that it sends its reader to
+    is_rendered: bool = False  # a browser has run its scripts
 
 
 class Asset(Struct, frozen=True):

@@ -3,6 +3,7 @@
 Pages are read again for this, but only those that a doubtful link concerns.
 """
 
+import re
 from collections.abc import Iterable
 from enum import Enum, auto
 from functools import cache, cached_property, lru_cache
@@ -12,6 +13,7 @@ from selectolax.lexbor import LexborHTMLParser
 from linkcore import urls
 from linkcore.extract import LimitError, css_rules, html, widgets
 from linkcore.extract.rules import Usage
+from linkcore.extract.script_ids import script_id_patterns
 from linkcore.extract.summaries import LocalLink, local_links
 from linkcore.verdict.anchors import has_anchor
 from linkcore.verdict.lookup import Page, Site, served_by
@@ -30,6 +32,7 @@ class MarkupReader:
         self._site = site
         self._tree = lru_cache(4)(self._parse)
         self._widgets = cache(self._widgets_on)
+        self._script_ids = cache(self._script_ids_on)
         self._local_links = lru_cache(256)(lambda name: local_links(self._tree(name)))
         self._families = cache(lambda name: css_rules.families_by_url(self._text(name)))
 
@@ -54,6 +57,15 @@ class MarkupReader:
             if widget.answers_to(urls.decode(anchor), page.anchors or ()):
                 return widget.name
         return None
+
+    def _script_ids_on(self, name: str) -> list[str]:
+        return script_id_patterns(self._tree(name)) if b"<script" in self._site.content(name).lower() else []
+
+    def may_get_id_from_script(self, page: Page, anchor: str) -> bool:
+        """Whether one of the page's inline scripts, which has not been run, may make the anchor."""
+        if page.is_rendered:
+            return False
+        return any(re.fullmatch(pattern, urls.decode(anchor)) for pattern in self._script_ids(page.name))
 
     def is_in_version_banner(self, link: str, page: str) -> bool:
         return link in widgets.version_banner_links(self._tree(page))

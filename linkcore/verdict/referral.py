@@ -30,6 +30,8 @@ def _weigh(suspicion: Verdict, remote: Verdict | None) -> Verdict | None:
         return remote if remote and remote.kind == "dead" else suspicion
     if remote is None:
         return None
+    if suspicion.code is InternalCode.CLIMBS_OUT and remote.kind == "dead":  # it may have meant that host
+        return replace(remote, reason=f"{remote.reason}; {suspicion.reason}")
     # The host is the site's own, so its 404 is believed even if it has no home page.
     says_not_found = remote.kind != "blocked" and bool(remote.chain) and remote.chain[-1].status in (404, 410)
     if remote.kind == "dead" or says_not_found:

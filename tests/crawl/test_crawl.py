@@ -186,11 +186,12 @@ def test_a_heartbeat_and_then_ctrl_c_still_writes_what_was_found(tmp_path, serve
 
 @pytest.mark.browser
 def test_a_browser_finds_the_links_and_anchors_that_scripts_make(serve, run):
-    script = """<body><a href="#made">x</a><script>
+    script = """<body><a href="#made">x</a><a href="#note-9">x</a><script>
+        document.links[0].id = 'note-' + 1
         document.body.insertAdjacentHTML('beforeend', '<a id="made" hr' + 'ef="/gone">x</a>')</script>"""
     url = serve({"/": script}).url
-    assert classes(run(url)) == {"#made": "anchor"}
-    assert classes(run(url, browser=True)) == {"/gone": "missing"}
+    assert classes(run(url)) == {"#made": "suspect", "#note-9": "suspect"}
+    assert classes(run(url, browser=True)) == {"/gone": "missing", "#note-9": "anchor"}
 
 
 @pytest.mark.browser

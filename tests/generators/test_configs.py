@@ -176,24 +176,6 @@ def test_which_sources_are_left_unpublished(tmp_path, read, config, name, text, 
 
 
 @pytest.mark.parametrize(
-    ("config", "name", "text", "is_sure"),
-    [
-        ("", "a.md", "Title: A\nDate: 2020-01-02\n", True),
-        ("", "a.md", "Date: 2020-01-02\n\nTitle: A", False),
-        ("", "a.md", "Title: A\n", False),
-        ("", "pages/a.md", "Title: A\n", True),
-        ("", "2020-01-02-a.md", "Title: A\n", True),
-        ('DEFAULT_DATE = "fs"', "a.md", "Title: A\n", True),
-        ("", "a.rst", "A\n=\n\n:date: 2020-01-02\n", True),
-        ("", "a.rst", "A\n=\n\n:date: 2020-01-02\n:status: draft\n", False),
-    ],
-)
-def test_pelican_skips_a_source_that_lacks_metadata(tmp_path, config, name, text, is_sure):
-    project = pelican(tmp_path, config)
-    assert project.generator.is_surely_published(project, project.content_dir / name, text) is is_sure
-
-
-@pytest.mark.parametrize(
     ("text", "known"),
     [
         ('A = B = {"a": [1]}\nC: int = 2', {"A": {"a": [1]}, "B": {"a": [1]}, "C": 2}),

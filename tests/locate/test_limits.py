@@ -7,7 +7,6 @@ import pytest
 
 from linkcore.generators.mkdocs import MkDocs
 from linkcore.locate import Sources, file_index
-from linkcore.locate.early import sure_outbound_links
 from linkcore.locate.files import Scans
 from linkcore.model import Problem, Use, Verdict
 
@@ -69,29 +68,9 @@ def test_a_summary_reads_no_file(site):
     assert (finding.file, finding.line, finding.pages) == ("a.html", None, ("a.html", "b.html"))
 
 
-@pytest.mark.parametrize(
-    ("name", "text", "links"),
-    [
-        ("a.md", f"[a]({U}1) <{U}2> <img src='{U}3'> [b][r] [c]({U}1)\n\n[r]: {U}4", "1234"),
-        (
-            "a.md",
-            f"---\nlink: {U}\n---\n{U} `<{U}>` <!-- <{U}> --> [a]({U}/{{{{ v }}}}) [b](c.md)\n\n[r]: {U}",
-            "",
-        ),
-        ("a.md", f"<!-- linkguard-ignore -->\n<{U}1>\n\n<{U}2>", "2"),
-        ("a.md", f"{{% if beta %}}<{U}>{{% endif %}}", ""),
-        ("a.rst", f"`a <{U}1>`_ {U}2 used_\n\n.. _used: {U}3\n.. _unused: {U}4\n\n::\n\n  {U}5", "312"),
-        ("a.css", f"a{{b:url({U})}}", ""),
-    ],
-)
-def test_links_that_are_sure_before_a_build(name, text, links):
-    assert set(sure_outbound_links(text, name, MkDocs())) == {U + number for number in links}
-
-
 def test_a_scan_from_before_the_build_serves_after_it(site):
     text, scans = f"\ufeff<{U}>\r\n", Scans()
     site.unbuilt({"a.md": text})
-    sure_outbound_links(text, "a.md", site.project.generator, scans)
     early = scans.of(f"<{U}>\n", "markdown", False)
     assert Sources(site.project, site.settings, scans).files.get(str(site.root / "a.md")).scan is early
 

@@ -1,17 +1,14 @@
 """A pass means that the links were checked, and a failure that one is broken now."""
 
 import socket
-import threading
 from collections import Counter
 
-import msgspec
 import pytest
 
 from linkcore.generators.base import Project
 from linkcore.links import Links
-from linkcore.outbound.questions import Gathered
 from linkcore.run.context import Run
-from linkcore.run.outbound import check_outbound, gather_outbound
+from linkcore.run.outbound import check_outbound, early_asker
 from linkcore.settings import load_settings, merge
 
 from support.checking import ALLOW_LOOPBACK, article, check_links, classes, closed_port
@@ -167,23 +164,40 @@ def test_a_cached_failure_is_asked_again_unless_it_is_excused(tmp_path, serve):
     assert ask(tmp_path, [new, old]).verdicts == {new: None, old: None}
 
 
-def test_what_was_gathered_early_is_judged_alike_and_not_asked_again(tmp_path, serve):
+def ask_after_early_start(root, early, targets):
+    """Asks about the `early` links to their end, as during a build, and then checks the `targets`."""
+    with new_run(root) as run:
+        asker = early_asker(run, has_baseline=False)
+        asker.ask(early)
+        while asker.is_busy:
+            asker.step(0.01)
+        links = Links(run.settings)
+        links.outbound.update({target: [] for target in targets})
+        return check_outbound(run, links)
+
+
+def test_what_was_asked_early_is_judged_alike_and_not_asked_again(tmp_path, serve):
     server = serve({"/doc": article(more='<p id="a">'), "/old": redirect(301, "/1")}, other=ordinary)
-    links = [server.url + path for path in ("/1", "/gone", "/old", "/doc#a", "/doc#no")]
-    with new_run(tmp_path / "early") as run:
-        early = gather_outbound(run, links[:2])
-        early = gather_outbound(run, [links[2], server.url + "/doc", server.url + "/draft"], early=early)
+    links = [server.url + path for path in ("/2", "/gone", "/old", "/doc#a", "/doc#no")]
+    verdicts = ask_after_early_start(tmp_path / "early", [*links[:3], server.url + "/doc"], links).verdicts
+    requests = Counter(server.paths())
     server.log.clear()
-    early = msgspec.json.decode(msgspec.json.encode(early), type=Gathered)
-    verdicts = ask(tmp_path / "early", links, early=early).verdicts
-    assert set(server.paths()) == {"/doc"}  # for its anchors
     assert verdicts == ask(tmp_path / "plain", links).verdicts
+    assert [requests[path] for path in ("/2", "/gone", "/old")] == list(
+        map(server.paths().count, ("/2", "/gone", "/old"))
+    )
 
 
-def test_another_thread_can_stop_the_gathering(tmp_path, serve):
+def test_a_404_that_was_asked_early_gains_from_the_cached_links_of_later_pages(tmp_path, serve):
+    server = serve({"/deep/doc": FILE})
+    good, gone = server.url + "/deep/doc", server.url + "/gone"
+    ask(tmp_path, [good])
+    assert ask_after_early_start(tmp_path, [gone], [gone, good]).verdicts[gone].kind == "dead"
+
+
+def test_links_to_a_code_host_are_not_asked_early(tmp_path, monkeypatch):
+    monkeypatch.setenv("GITHUB_SERVER_URL", "https://forge.test")
     with new_run(tmp_path) as run:
-        server = serve(other=lambda _: run.network.stop() or Reply(delay=60))
-        thread = threading.Thread(target=gather_outbound, args=(run, [server.url + "/"]))
-        thread.start()
-        thread.join(8)
-        assert not thread.is_alive()
+        asker = early_asker(run, has_baseline=False)
+        asker.ask(["https://forge.test/acme/widget/issues/1"])
+        assert not asker.is_busy

@@ -161,7 +161,7 @@ def test_invoke_livereload_goes_on_where_a_build_fails(tmp_path):
     write(tmp_path, {"other.py": BASE + ON + 'MENUITEMS = [("A", "/typo")]', "tasks.py": TASKS})
     done = run(sys.executable, "tasks.py", cwd=write(tmp_path, {"content/a.md": post("A")}))
     assert (done.returncode, "still serving" in done.stdout, "not reached" in done.stdout) == (1, True, False)
-    assert done.stderr.count("other.py:7: error [missing] /typo") == 3
+    assert (done.stderr.count("other.py:7: error [missing] /typo"), done.stderr.count("Failed:")) == (2, 3)
 
 
 def test_debug_says_why(tmp_path):
@@ -190,3 +190,36 @@ def test_without_the_plugin_the_command_finds_an_anchor_that_only_another_articl
     }
     build(tmp_path, files, "")
     assert [f["file"] for f in report("check", "--offline", cwd=tmp_path)["findings"]] == ["content/b.md"]
+
+
+@pytest.mark.parametrize("has_plugin", [True, False])
+def test_a_link_to_a_draft_that_is_not_built_is_missing(tmp_path, has_plugin):
+    settings = 'SITEURL = "https://acme.org"\nDRAFT_URL = DRAFT_SAVE_AS = ""\n' + ON * has_plugin
+    links = "[ok]({filename}c.md) [page]({filename}pages/p.md)\n\n[b]({filename}/later/b.md) `{filename}later/b.md`"
+    files = {
+        "content/a.md": post("A", links),
+        "content/later/b.md": post("B", "[itself]({filename}b.md)", "Status: draft\n"),
+        "content/pages/p.md": post("P", more="Status: draft\n"),
+        "content/c.md": post("C"),
+    }
+    assert build(tmp_path, files, settings).returncode == has_plugin
+    [finding] = report("check", "--offline", cwd=tmp_path)["findings"]
+    assert (finding["file"], finding["line"], finding["code"]) == ("content/a.md", 7, "unpublished")
+
+
+@pytest.mark.parametrize("address", ["{slug}.html", "2020/{slug}/index.html"])
+def test_a_missing_picture_that_is_also_the_preview_image_is_one_finding(tmp_path, address):
+    template = """{% extends "!simple/article.html" %}{% block head %}{{ super() }}
+<meta property="og:image" content="{{ SITEURL }}/{{ article.cover or article.content.split('src="')[1].split('"')[0] }}">
+{% endblock %}"""
+    settings = f'SITEURL = "https://acme.org"\nTHEME_TEMPLATES_OVERRIDES = ["t"]\nARTICLE_URL = ARTICLE_SAVE_AS = "{address}"\n'
+    files = {
+        "t/article.html": template,
+        "content/a.md": post("A", "![x](images/gone.png)"),
+        "content/b.md": post("B", more="Cover: images/cover.png\n"),
+    }
+    build(tmp_path, files, ON + settings)
+    assert [place[:3] for place in places(tmp_path)] == [
+        ("content/a.md", 5, "missing"),
+        ("content/b.md", 4, "suspect"),
+    ]

@@ -30,14 +30,41 @@ def settle(folder):
     for page in pathlib.Path(folder).rglob("*.html"):
         page.write_text(page.read_text().replace('id="here"', 'id="gone"').replace("/late-a", "/late-b"))
 """
-AWAIT_REQUEST = """
+# Holds the build between two pages until the server has been asked, or else for two seconds.
+PAUSE = """
 import os, time
+def pause():
+    for _ in range(400 if os.path.exists("expected") else 40):
+        if not os.path.exists("asked"):
+            time.sleep(0.05)
+    open("paused", "w").write(str(os.path.exists("asked")))
+def on_post_page(output, page, config):
+    time.sleep(0.03)
+    if page.file.name == "z":
+        pause()
+def written(path, context):
+    time.sleep(0.03)
+    if path.endswith("tags.html"):
+        pause()
+if __name__ == "pelicanconf":
+    from pelican import signals
+    signals.content_written.connect(written)
+"""
+# Each takes a part out of the text, as plugins that encrypt pages or strip sections do.
+STRIP = """
+import re
+def on_page_markdown(text, **_):
+    return re.sub("(?s)SECRET.*?END", "", text)
+def strip(content):
+    content._content = on_page_markdown(content._content or "")
+if __name__ == "pelicanconf":
+    signals.content_object_init.connect(strip)
+"""
+STRIP_AT_THE_END = """
+import pathlib, re
 def settle(folder):
-    for _ in range(600):
-        if os.path.exists("asked"):
-            return
-        time.sleep(0.05)
-    raise SystemExit(7)
+    for page in pathlib.Path(folder).rglob("*.html"):
+        page.write_text(re.sub("(?s)SECRET.*?END", "", page.read_text()))
 """
 CHILDREN = """
 import os, pathlib
@@ -54,6 +81,7 @@ def project(root, generator, text, ending=NOTHING, draft="", **options):
         "external_links": {"allow_private": True, "timeout_ms": 200_000},
     }
     options["reports"] = ["report.json"]
+    has_last_step = "def settle" in ending
     if generator == "mkdocs":
         config = {
             "site_name": "t",
@@ -61,8 +89,10 @@ def project(root, generator, text, ending=NOTHING, draft="", **options):
             "draft_docs": "draft.md",
             "plugins": [{"linkguard": options}],
         }
-        files = {"mkdocs.yml": json.dumps(config), "hook.py": ending + HOOK}
-        write(root, {**files, "docs/index.md": text, "docs/draft.md": draft})
+        files = {"mkdocs.yml": json.dumps(config), "hook.py": ending + HOOK * has_last_step}
+        write(
+            root, {**files, "docs/index.md": text, "docs/draft.md": draft, "docs/y.md": "", "docs/z.md": ""}
+        )
         return ["mkdocs", "build"]
     config = f'PATH = "content"\nTHEME = "simple"\nTIMEZONE = "UTC"\nPLUGINS = ["pelican_linkguard"]\nLINKGUARD = {options}\n'
     head = "Title: {}\nDate: 2020-01-02\nStatus: {}\n\n"
@@ -70,12 +100,15 @@ def project(root, generator, text, ending=NOTHING, draft="", **options):
         "content/a.md": head.format("A", "published") + text,
         "content/b.md": head.format("B", "draft") + draft,
     }
-    write(root, {"pelicanconf.py": config + ending + PLUGIN, "content/untitled.md": draft, **posts})
+    write(
+        root,
+        {"pelicanconf.py": config + ending + PLUGIN * has_last_step, "content/untitled.md": draft, **posts},
+    )
     return ["pelican"]
 
 
-def outcome(root, command):
-    done = run(*command, cwd=root)
+def outcome(root, command, **options):
+    done = run(*command, cwd=root, **options)
     assert "Traceback" not in done.stderr, done.stderr
     result = json.loads((root / "report.json").read_text())
     return done.returncode, result["findings"], result["summary"]["checked"]
@@ -101,18 +134,53 @@ def test_the_findings_are_those_of_a_check_afterwards(tmp_path, serve, generator
     assert sorted(found["class"] for found in early[1]) == sorted(expected)
 
 
-def test_links_are_asked_during_the_build_once_and_only_if_the_check_would(tmp_path, serve, generator):
+@pytest.fixture
+def web(tmp_path, serve):
     def note(request):
         (tmp_path / "asked").touch()
         return Reply(200, headers={"Content-Type": "application/pdf"})
 
-    web = serve(other=note)
-    never = f"[a]({web.url}/ignored) `[a]({web.url}/code)`\n\n<!-- [a]({web.url}/comment) -->\n\n[unused]: {web.url}/unused\n"
-    command = project(
-        tmp_path, generator, f"[a]({web.url}/ok)\n\n{never}", AWAIT_REQUEST, f"[a]({web.url}/draft)"
-    )
-    assert outcome(tmp_path, command)[:2] == (0, [])
+    return serve(other=note)
+
+
+def test_links_are_asked_during_the_build_once_and_only_if_the_site_has_them(tmp_path, web, generator):
+    never = f"[a]({web.url}/ignored) `[a]({web.url}/code)` SECRET [a]({web.url}/stripped) END\n\n"
+    never += f"<div>\n[a]({web.url}/plain-text)\n</div>\n\n[unused]: {web.url}/unused\n"
+    text = f"[a]({web.url}/ok)\n\n{never}"
+    command = project(tmp_path, generator, text, PAUSE + STRIP, f"[a]({web.url}/draft)")
+    assert outcome(write(tmp_path, {"expected": ""}), command)[:2] == (0, [])
+    assert (web.paths(), (tmp_path / "paused").read_text()) == (["/ok"], "True")
+
+
+def test_nothing_is_asked_early_where_an_unknown_last_step_may_change_the_pages(tmp_path, web, generator):
+    text = f"[a]({web.url}/ok) SECRET [a]({web.url}/stripped) END"
+    assert outcome(tmp_path, project(tmp_path, generator, text, PAUSE + STRIP_AT_THE_END))[:2] == (0, [])
     assert web.paths() == ["/ok"]
+
+
+def test_a_page_that_will_be_replaced_or_is_not_checked_is_not_asked_about(tmp_path, web, generator):
+    ignored = {"ignore_pages": ["docs/index.md", "content/a.md", "*/*.html", "index.html"]}
+    command = project(tmp_path, generator, f"[a]({web.url}/on-an-ignored-page)", PAUSE, **ignored)
+    if generator == "mkdocs":
+        config = json.loads((tmp_path / "mkdocs.yml").read_text())
+        config["plugins"][0]["linkguard"]["ignore_pages"] = ["docs/index.md"]
+        config["plugins"].append({"redirects": {"redirect_maps": {"old.md": "y.md"}}})
+        write(tmp_path, {"mkdocs.yml": json.dumps(config), "docs/old.md": f"[a]({web.url}/overwritten)"})
+    else:
+        future = f"Title: Soon\nDate: 2999-01-02\n\n[a]({web.url}/future)"
+        config = (tmp_path / "pelicanconf.py").read_text() + "WITH_FUTURE_DATES = False\n"
+        write(tmp_path, {"pelicanconf.py": config, "content/soon.md": future})
+    assert (outcome(tmp_path, command)[0], web.log) == (0, [])
+
+
+def test_a_slow_link_that_is_asked_early_does_not_keep_a_dead_one_from_being_found(
+    tmp_path, serve, generator
+):
+    slow, dead = serve(other=Reply(delay=200)), serve(other=Reply(410))
+    command = project(tmp_path, generator, f"[a]({slow.url}/slow)", PAUSE, deadline_s=4)
+    last = "docs/z.md" if generator == "mkdocs" else "content/pages/z.md"
+    status, findings, _ = outcome(write(tmp_path, {last: f"Title: Z\n\n[a]({dead.url}/gone)"}), command)
+    assert (status, sorted(found["class"] for found in findings)) == (1, ["dead", "unverifiable"])
 
 
 def test_nothing_is_asked_offline(tmp_path, serve, generator):
@@ -126,6 +194,22 @@ def test_a_companion_that_dies_costs_only_time(tmp_path, generator):
     ending = CHILDREN + "def settle(folder):\n    [child] = children()\n    os.kill(int(child), 9)\n"
     status, findings, _ = outcome(tmp_path, project(tmp_path, generator, "[a](#lost)", ending))
     assert (status, [found["class"] for found in findings]) == (1, ["anchor"])
+
+
+@has_proc
+def test_a_companion_that_stops_answering_is_left_behind(tmp_path, serve, generator):
+    ending = CHILDREN + "def settle(folder):\n    os.kill(int(children()[0]), 19)\n"
+    command = project(tmp_path, generator, f"[a]({serve(other=Reply(410)).url}/gone)", ending, deadline_s=3)
+    # More than a pipe holds, so that telling the companion of the build's end cannot finish either.
+    status, findings, _ = outcome(tmp_path, command, env={"LARGE": "x" * 100_000})
+    assert (status, [found["class"] for found in findings]) == (1, ["dead"])
+
+
+def test_the_companion_imports_nothing_of_the_project(tmp_path, generator):
+    ending = "import os, sys\nsys.path.insert(0, os.path.abspath('src'))\nos.environ['PYTHONPATH'] += os.pathsep + 'src'\n"
+    command = project(tmp_path, generator, "[a](#lost)", ending)
+    write(tmp_path, {"src/types.py": "open('imported', 'w')"})
+    assert (outcome(tmp_path, command)[0], (tmp_path / "imported").exists()) == (1, False)
 
 
 def test_with_no_process_to_spare_the_build_checks_by_itself(tmp_path, generator):

@@ -241,3 +241,39 @@ def test_a_page_that_was_read_early_is_reused_unless_it_changed(tmp_path, monkey
         problems = read_links(run, early=early).problems()
     assert {problem.uses[0].url for problem in problems} == {"gone1", "gone3"}
     assert parsed == [links("gone3").encode()]
+
+
+@pytest.mark.parametrize(
+    ("script", "kind"),
+    [
+        ('for (h of document.querySelectorAll("h2")) h.id = h.textContent.toLowerCase()', "suspect"),
+        ("$('h2').each(function () { $(this).attr('id', slug(this)) })", "suspect"),
+        ("h.setAttribute('id', 'to' + name)", "suspect"),
+        ("h.id = `${name}`", "suspect"),
+        ("h.id = 'tools'", "suspect"),
+        ("""h.innerHTML = '<a class="x" id="' + name + '">'""", "suspect"),
+        ("anchors.add('h2')", "suspect"),
+        ("h.id = 'menu'", "anchor"),
+        ("h.id = 'note-' + n", "anchor"),
+        ("""h.innerHTML = '<div id="tool">'""", "anchor"),
+        ("if (h.id == name) h.dataset.grid = 1", "anchor"),
+        ("js = d.createElement(s); js.id = id; js.src = p + '://platform.example/widgets.js'", "anchor"),
+    ],
+)
+def test_an_anchor_that_the_pages_own_script_may_make_is_a_warning(tmp_path, script, kind):
+    files = {"index.html": links("a.html#tools"), "a.html": f'<h2 id="Tools"></h2><script>{script}</script>'}
+    [finding] = check_site(tmp_path, files, offline=True).findings
+    assert (finding.kind, "--browser" in finding.reason, finding.fix.guess) == (
+        kind,
+        *[kind == "suspect"] * 2,
+    )
+
+
+def test_a_relative_link_that_climbs_out_of_the_site_is_suspect_until_its_host_answers(tmp_path, serve):
+    host = serve({"/": article(), "/sibling/": article()})
+    files = {"index.html": links("../CONTRIBUTING.md", "../sibling/", "../", "../docs/")}
+    settings = {"site_url": host.url + "/docs/", **ALLOW_LOOPBACK}
+    assert found(tmp_path, files, **settings) == {"../CONTRIBUTING.md": "suspect", "../sibling/": "suspect"}
+    assert found(tmp_path, files, **settings, offline=False) == {"../CONTRIBUTING.md": "dead"}
+    del host.routes["/"], host.routes["/sibling/"]  # as on a host that has only project sites
+    assert found(tmp_path / "b", files, **settings, offline=False)["../CONTRIBUTING.md"] == "missing"

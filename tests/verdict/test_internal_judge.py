@@ -178,6 +178,8 @@ def test_what_is_skipped():
         (ROOT + "1.0/", "1.0/", False),
         ("latest/anything/", "latest/anything/", False),
         ("../1.0/guide/", "1.0/guide/", False),
+        ("../edge/guide/", "edge/guide/", False),
+        ("../CONTRIBUTING.md", "CONTRIBUTING.md", True),
         (ROOT + "edge/guide/", "edge/guide/", False),
         (ROOT + "edge/", "edge/", True),
     ],
@@ -185,6 +187,12 @@ def test_what_is_skipped():
 def test_other_versions_under_a_plain_build(link, url, is_suspected):
     referral = ruling(link, versions=Versions(ROOT))
     assert (referral.url, bool(referral.suspicion)) == (ROOT + url, is_suspected)
+
+
+def test_a_link_to_another_version_or_out_of_a_crawled_section_does_not_climb_out():
+    assert ruling("../1.0/a/").suspicion.code == "climbs-out"
+    assert ruling("../1.0/a/", versions=Versions("https://acme.org/", "docs")).suspicion is None
+    assert ruling("../1.0/a/", subject="crawl").suspicion is None
 
 
 def test_versions_excuse_nothing_else():

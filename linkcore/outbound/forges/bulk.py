@@ -11,7 +11,6 @@ from linkcore.outbound.forges.links import ForgeLink, PageKind
 from linkcore.outbound.forges.own import OwnRepositories
 from linkcore.outbound.network import Network
 from linkcore.outbound.questions import Question
-from linkcore.verdict.hosts import PUBLIC_FORGES
 
 _MANY_LINKS = 4  # to one repository
 _MANY_REPOSITORIES = 10
@@ -25,7 +24,6 @@ class Bulk:
         self._network, self._own, self._repositories = network, own, own.repositories
         self._cleared = cleared
         self._api = graphql.find_api(os.environ)
-        self._forges = {*PUBLIC_FORGES, graphql.github_server(os.environ)}
 
     def candidates(self, questions: list[Question], known_bad: Collection[str]) -> list[list[ForgeLink]]:
         """The links that it may clear, a list for each host."""
@@ -57,7 +55,7 @@ class Bulk:
     def _read(self, url: str) -> ForgeLink | None:
         if self._network.access.is_trusted(url):
             return None
-        if urls.origin(url) in self._forges:
+        if urls.origin(url) in self._own.forges:
             return links.read(url)
         repository = self._own.repository_of(url)
         return links.read(url, repository) if repository else None

@@ -1,5 +1,6 @@
 """The project's own repositories: the one that its config names, and those that it is cloned from."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from functools import cached_property
@@ -10,11 +11,13 @@ from msgspec.structs import replace
 from linkcore import log, urls
 from linkcore.model import Verdict
 from linkcore.outbound.forges import links
+from linkcore.outbound.forges.graphql import github_server
 from linkcore.outbound.forges.links import ForgeLink, PageKind
 from linkcore.outbound.forges.repositories import Repositories
 from linkcore.outbound.network import Network
 from linkcore.outbound.questions import Question
 from linkcore.verdict import repository as rules
+from linkcore.verdict.hosts import PUBLIC_FORGES
 from linkcore.verdict.repository import USUAL_DEFAULTS, Fate
 
 if TYPE_CHECKING:
@@ -28,12 +31,17 @@ class OwnRepositories:
     def __init__(self, network: Network, repo_url: str, git: "Callable[[], Git] | None") -> None:
         """`git` is None where the project is in no clone."""
         self.repositories = Repositories(network)
+        self.forges = {*PUBLIC_FORGES, github_server(os.environ)}  # the origins of known code hosts
         self._network, self._git = network, git
         self._configured = _home_page(repo_url)
         self._checkouts: dict[str, Checkout | None] = {}
 
     def repository_of(self, url: str) -> str | None:
         return next((repository for repository in self._all if links.is_in(url, repository)), None)
+
+    def is_on_a_forge(self, url: str) -> bool:
+        """Whether a URL is on a known code host, or in one of the project's own repositories."""
+        return urls.origin(url) in self.forges or self.repository_of(url) is not None
 
     def is_private(self, url: str) -> bool:
         """Whether it is in an own repository that is already known to hide from strangers."""

@@ -4,63 +4,63 @@ import contextlib
 import os
 import pickle
 import subprocess
-import sys
 import threading
 import time
 import weakref
+from pathlib import Path
+from queue import SimpleQueue
+from typing import IO
 
 from linkcore import log
 from linkcore.errors import LinkguardError
-from linkcore.run.beside.main import INTERRUPT, frame
+from linkcore.files import readable_folder
+from linkcore.run.beside import main
 from linkcore.run.beside.messages import Message, Outcome, PageWritten
+from linkcore.site.processes import python_command
 
-_START = "import sys; sys.path[:] = sys.argv[1:]; from linkcore.run.beside.main import main; main()"
 _BATCH_S = 0.02
 _LONGEST_WAIT_S = 0.1  # on Windows, Ctrl-C interrupts neither a wait nor the reading of a pipe
+_LONGEST_SILENCE_S = 5.0
 
 
 class Companion:
-    def __init__(self) -> None:
-        """Raises OSError if there is no process to spare."""
+    def __init__(self, root: Path) -> None:
+        """Starts the process for the project in `root`. Raises OSError if there is none to spare."""
         # In a group of its own, so that Ctrl-C reaches it only through us.
         self._process = subprocess.Popen(
-            [sys.executable or "", "-P", "-c", _START, *map(str, sys.path)],
+            python_command(main.main),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            env=_environment_without(readable_folder(root)),
             start_new_session=os.name != "nt",
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
-        self.stop = weakref.finalize(self, _stop, self._process)  # at exit too
-        self._flushed_at = 0.0
+        self.checked_for_s = 0.0  # how long it was seen at work on the check
+        self._batch = b""
+        self._sent_at = 0.0
+        self._outbox: SimpleQueue[bytes] = SimpleQueue()
         self._answer: Outcome | LinkguardError | None = None
         self._has_answered = threading.Event()
+        self.stop = weakref.finalize(self, _stop, self._process, self._outbox)  # at exit too
+        # A process that has stopped reading would block whoever writes to it.
+        threading.Thread(target=_write, args=(self._outbox, self._process.stdin), daemon=True).start()
 
     def tell(self, message: Message) -> None:
+        self._batch += main.frame(pickle.dumps(message))
         # Waking the companion for each page would cost the build more than the rest of our hooks.
-        may_wait = isinstance(message, PageWritten) and time.monotonic() < self._flushed_at + _BATCH_S
-        self._send(pickle.dumps(message), flush=not may_wait)
+        if not isinstance(message, PageWritten) or time.monotonic() >= self._sent_at + _BATCH_S:
+            self._outbox.put(self._batch)
+            self._batch, self._sent_at = b"", time.monotonic()
 
-    def _send(self, message: bytes, *, flush: bool = True) -> None:
-        assert self._process.stdin
-        if not self.stop.alive:
-            return
+    def outcome(self, deadline_s: float) -> Outcome | None:
+        """Returns the answer to `Finish`, or None if the process has died or fallen silent."""
+        began, longest_silence_s = time.monotonic(), min(_LONGEST_SILENCE_S, deadline_s)
+        threading.Thread(target=self._read_answer, args=(began,), daemon=True).start()
         try:
-            self._process.stdin.write(frame(message))
-            if flush:
-                self._process.stdin.flush()
-                self._flushed_at = time.monotonic()
-        except OSError as error:
-            log.debug("the early start is given up: %s", error)
-            self.stop()
-
-    def outcome(self) -> Outcome | None:
-        """The answer to `Finish`; None if the caller has to do the check itself."""
-        threading.Thread(target=self._read_answer, daemon=True).start()
-        try:
-            answer = self._await_answer()
+            answer = self._await_answer(began, longest_silence_s)
         except KeyboardInterrupt:
-            self._send(INTERRUPT)
-            answer = self._await_answer()
+            self._outbox.put(main.frame(main.INTERRUPT))
+            answer = self._await_answer(began, longest_silence_s)
             if not isinstance(answer, Outcome):
                 raise
             answer = answer._replace(interrupted=True)
@@ -68,24 +68,41 @@ class Companion:
             raise answer
         return answer
 
-    def _await_answer(self) -> Outcome | LinkguardError | None:
+    def _await_answer(self, began: float, longest_silence_s: float) -> Outcome | LinkguardError | None:
         while not self._has_answered.wait(_LONGEST_WAIT_S):
-            pass
+            if time.monotonic() > began + self.checked_for_s + longest_silence_s:
+                log.debug("the second process does not answer")
+                return None
         return self._answer
 
-    def _read_answer(self) -> None:
+    def _read_answer(self, began: float) -> None:
         assert self._process.stdout
         try:
-            self._answer = pickle.load(self._process.stdout)
+            with self._process.stdout as pipe:
+                while (answer := pickle.load(pipe)) is main.ALIVE:
+                    self.checked_for_s = time.monotonic() - began
+            self._answer = answer
         except (OSError, ValueError, EOFError, pickle.UnpicklingError) as error:
-            log.debug("the early start has died, or was stopped: %s", error)
+            log.debug("the second process has died, or was stopped: %s", error)
         finally:
             self._has_answered.set()
 
 
-def _stop(process: "subprocess.Popen[bytes]") -> None:
+def _environment_without(project: Path) -> dict[str, str]:
+    """Returns this process's environment, with none of the project's folders in PYTHONPATH."""
+    folders = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    kept = [name for name in folders if name and not Path(name).resolve().is_relative_to(project.resolve())]
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(kept)}
+
+
+def _write(outbox: SimpleQueue[bytes], pipe: IO[bytes]) -> None:
+    with contextlib.suppress(OSError), pipe:
+        while data := outbox.get():
+            pipe.write(data)
+            pipe.flush()
+
+
+def _stop(process: "subprocess.Popen[bytes]", outbox: SimpleQueue[bytes]) -> None:
     process.kill()
-    for pipe in filter(None, (process.stdin, process.stdout)):
-        with contextlib.suppress(OSError):
-            pipe.close()
+    outbox.put(b"")
     process.wait()

@@ -2,107 +2,138 @@
 
 import importlib
 import os
-import time
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
-from linkcore import log
+from linkcore import log, urls
 from linkcore.extract import Document
 from linkcore.extract.rules import Usage
 from linkcore.files import in_project, relative
-from linkcore.git.repository import Git
-from linkcore.locate.early import sure_outbound_links
-from linkcore.locate.files import Files, Scans, is_under
-from linkcore.locate.folders import walk
+from linkcore.links import Links
+from linkcore.locate.files import is_under
 from linkcore.markup import format_of
-from linkcore.run.beside.asker import Asker
 from linkcore.run.beside.messages import Begin, Finish, Message, PageWritten, SourcesListed
-from linkcore.run.context import HeadStart
+from linkcore.run.context import HeadStart, Run
+from linkcore.run.outbound import early_asker
 from linkcore.site.documents import EarlyDocuments
+from linkcore.verdict.lookup import Link
 
-_THEME_AFTER = 5  # pages with one link. That of fewer may be an edit link, which is never asked for.
+if TYPE_CHECKING:
+    from linkcore.outbound.early import EarlyAsker
+
+Receive = Callable[[bool], Message | None]  # the next message; it waits for one only if told to
+
+_LONGEST_SLEEP_S = 0.01  # for an answer from the web, during which no message is read
 _IMPORTED_AHEAD = (
     *("site.read", "extract.sitemap", "extract.feed", "verdict.markup", "outbound.check", "history"),
     *("markup.documents", "markup.templates", "locate.locator", "locate.diagnose", "masking", "report.text"),
 )
 
 
-def work_until_finish(receive: Callable[[], Message]) -> tuple[Finish, HeadStart]:
-    begin = receive()
+def work_until_finish(receive: Receive) -> tuple[Finish, HeadStart]:
+    """Works in small steps, so that what is left undone when the build ends does not hold it up."""
+    begin = receive(True)
     assert isinstance(begin, Begin)
     log.send_to(log.to_stderr if begin.mode.debug else None)
-    # Before the asker's thread starts: two threads that import one package at once can deadlock.
-    for module in _IMPORTED_AHEAD:
-        importlib.import_module(f"linkcore.{module}")
     work = _EarlyWork(begin)
-    while not isinstance(message := receive(), Finish):
-        if isinstance(message, SourcesListed):
-            work.scan_sources(message.paths)
+    while not isinstance(message := receive(work.is_idle), Finish):
+        if message is None:
+            work.step()
+        elif isinstance(message, SourcesListed):
+            work.add_sources(message.paths)
         elif isinstance(message, PageWritten):
-            work.read_page(message)
+            work.pages.append(message)
     os.environ.update(message.environment)
-    return work.hand_over(message)
+    return message, work.hand_over(message)
 
 
 class _EarlyWork:
     def __init__(self, begin: Begin) -> None:
+        self.pages: deque[PageWritten] = deque()
         self._project, self._settings = begin.project, begin.settings
-        self._scans = Scans()
+        self._run = Run(begin.project, begin.settings)
         self._documents = EarlyDocuments(outline=bool(begin.settings.published))
-        self._pages_with: Counter[str] = Counter()
+        self._chores: deque[Iterator[object]] = deque([self._import_ahead()])  # each yields after each step
         self._sheet_names: set[str] = set()
-        self._git: Git | None = None
-        self._asker = Asker(begin.project, begin.settings)
+        self._seen_links: set[tuple[str, Usage]] = set()
+        self._asker: EarlyAsker | None = None
 
-    def scan_sources(self, listed: list[str]) -> None:
-        project, files = self._project, Files(self._project, self._scans)
-        links, sources = [], []
-        for path in self._documents_among(listed, files):
-            source = files.get(path)
-            if source and not self._settings.ignores_page(relative(path, project.root)):
-                sources.append(source)
-                if "://" in source.text and project.generator.is_surely_published(project, path, source.text):
-                    links += sure_outbound_links(source.text, path, project.generator, self._scans)
-        # `ignore_pages` may also name built files, and which source makes which is not yet known.
-        if not self._settings.ignore_pages:
-            self._asker.ask(links)
-        for source in sources:
-            self._scans.of(source.text, source.form, source.python_markdown)
-        if self._git is None and self._may_pass_with_errors():
-            self._prepare_fixes()
+    @property
+    def is_idle(self) -> bool:
+        return not (self.pages or self._chores or (self._asker and self._asker.is_busy))
 
-    def _may_pass_with_errors(self) -> bool:
-        """Elsewhere an error is rare, and fails the build, so git's history is not worth reading ahead."""
-        baseline = in_project(self._project.root, self._settings.baseline)
-        return self._settings.fail_on == "never" or baseline.is_file()
+    def add_sources(self, listed: list[str]) -> None:
+        self._chores.append(self._scan_sources(listed))
 
-    def _prepare_fixes(self) -> None:
-        from linkcore.mend.moves import prepare_moves
+    def step(self) -> None:
+        """Reads a page, or else does a part of a chore, and then sees to the requests."""
+        if self.pages:
+            self._read_page(self.pages.popleft())
+        elif self._chores and next(self._chores[0], None) is None:
+            self._chores.popleft()
+        if self._asker and self._asker.is_busy:
+            self._asker.step(0 if self.pages or self._chores else _LONGEST_SLEEP_S)
 
-        self._git = Git(self._project.root)
-        prepare_moves(self._project, self._settings, self._git)
+    def hand_over(self, order: Finish) -> HeadStart:
+        run = self._run
+        if order.settings != self._settings:  # another plugin has changed the site's URL, say
+            run.exits.close()
+            return HeadStart(scans=run.sources.files.scans)
+        if self._asker:
+            run.network.restart_clock()
+        network = run.network if self._asker else None
+        return HeadStart(run.sources.files.scans, self._documents, run.git, network)
 
-    def _documents_among(self, listed: list[str], files: Files) -> Iterator[str]:
+    def _import_ahead(self) -> Iterator[object]:
+        for module in _IMPORTED_AHEAD:
+            yield importlib.import_module(f"linkcore.{module}")
+        if self._may_ask and not self._settings.state_dir(self._project.root).exists():  # nothing is cached
+            yield importlib.import_module("linkcore.outbound.gather")
+
+    def _scan_sources(self, listed: list[str]) -> Iterator[object]:
+        """Scans the sources, so that findings can be located without delay."""
+        layout = self._run.sources.layout
         for entry in map(os.path.abspath, listed):
-            paths: Iterable[str] = [entry]
-            if os.path.isdir(entry):
-                paths = walk(entry, files.may_read, skip=[str(self._project.site_dir)])
-            for path in paths:
-                if format_of(path) in ("markdown", "rst"):
-                    yield path
+            for path in layout.walk(entry) if os.path.isdir(entry) else [entry]:
+                if format_of(path) in ("markdown", "rst") and (source := layout.files.get(path)):
+                    yield source.scan
+        # Elsewhere an error is rare, and fails the build, so git's history is not worth reading ahead.
+        if self._settings.fail_on == "never" or self._has_baseline:
+            from linkcore.mend.moves import prepare_moves
 
-    def read_page(self, page: PageWritten) -> None:
+            prepare_moves(self._project, self._settings, self._run.git)
+
+    @cached_property
+    def _has_baseline(self) -> bool:
+        return in_project(self._project.root, self._settings.baseline).is_file()
+
+    @property
+    def _may_ask(self) -> bool:
+        """Whether the order of the links is free. `since` and `max_per_run` choose among all of them."""
+        settings = self._settings
+        return settings.online and not (settings.since or settings.external_links.max_per_run)
+
+    def _read_page(self, page: PageWritten) -> None:
         document = self._documents.read(page.path)
-        if document is None or not page.is_checked:
+        if document is None:
             return
         self._read_sheets(page.path, document)
-        if not self._settings.ignore_pages:
-            self._ask_about_the_theme(document)
+        if page.is_final and self._may_ask and self._is_checked(page):
+            if page.edit_link:
+                self._project.generator.add_edit_link(self._project, page.edit_link, Path(page.source))
+            self._ask_about(document)
+
+    def _is_checked(self, page: PageWritten) -> bool:
+        project = self._project
+        name = relative(page.path, project.site_dir or "")
+        names = [name, relative(page.source, project.root)] if page.source else [name]
+        return name not in project.unchecked and not any(map(self._settings.ignores_page, names))
 
     def _read_sheets(self, page_path: str, document: Document) -> None:
-        """Those that are there by now, and that the page names by a plain path within the site."""
+        """Reads those that are there by now, and that the page names by a plain path within the site."""
         for link in document.links.get(Usage.ACTIVE, ()):
             if (
                 link.endswith(".css")
@@ -114,22 +145,14 @@ class _EarlyWork:
                 if is_under(path, os.path.realpath(self._project.site_dir or "")) and os.path.isfile(path):
                     self._documents.read(path)
 
-    def _ask_about_the_theme(self, document: Document) -> None:
-        of_the_theme = []
-        for links in document.links.values():
-            for link in links:
-                if link.startswith(("https://", "http://")) and "#" not in link:
-                    self._pages_with[link] += 1
-                    if self._pages_with[link] == _THEME_AFTER and format_of(link) != "markdown":
-                        of_the_theme.append(link)
-        self._asker.ask(of_the_theme)
-
-    def hand_over(self, order: Finish) -> tuple[Finish, HeadStart]:
-        """The wait for the answers counts against the check's deadline."""
-        began, settings = time.monotonic(), order.settings
-        asked = self._asker.finish(settings.deadline_s, quiet=order.mode.quiet)
-        if settings != self._settings:  # another plugin has changed the site's URL, say
-            return order, HeadStart(scans=self._scans, interrupted=asked.interrupted)
-        left_s = 0 if asked.interrupted else settings.deadline_s - (time.monotonic() - began)
-        order = order._replace(settings=replace(settings, deadline_s=max(left_s, 0)))
-        return order, asked._replace(scans=self._scans, documents=self._documents, git=self._git)
+    def _ask_about(self, document: Document) -> None:
+        """Asks about the page's absolute links. Whether a font is used shows only in the whole site."""
+        links = Links(self._settings, project=self._project)
+        for usage, texts in document.links.items():
+            for text in texts if usage is not Usage.FONT else ():
+                if urls.is_web(text) and (text, usage) not in self._seen_links:
+                    self._seen_links.add((text, usage))
+                    links.add(Link(text, urls.resolve(text), usage), ())
+        if links.outbound:
+            self._asker = self._asker or early_asker(self._run, has_baseline=self._has_baseline)
+            self._asker.ask(links.outbound)

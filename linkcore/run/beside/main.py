@@ -8,10 +8,13 @@ import pickle
 import signal
 import sys
 import threading
+import time
 from queue import SimpleQueue
 from typing import BinaryIO
 
 INTERRUPT = b""  # in place of a message: Ctrl-C, which only the generator's process gets
+ALIVE = None  # in place of an answer: the check is still under way
+_ALIVE_EVERY_S = 0.1
 _LENGTH_BYTES = 4
 
 
@@ -30,8 +33,7 @@ def main() -> None:
     messages: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(orders, messages), daemon=True).start()
     with contextlib.suppress(KeyboardInterrupt, BrokenPipeError):
-        pickle.dump(_work(messages), answers)
-        answers.flush()
+        _answer(answers, _work(messages, answers))
     os._exit(0)
 
 
@@ -48,12 +50,31 @@ def _listen(pipe: BinaryIO, messages: SimpleQueue[bytes]) -> None:
         os._exit(0)  # the build has ended, however it did
 
 
-def _work(messages: SimpleQueue[bytes]) -> object:
+def _answer(pipe: BinaryIO, answer: object) -> None:
+    pipe.write(pickle.dumps(answer))  # in one call, which another thread's cannot split
+    pipe.flush()
+
+
+def _show_signs_of_life(pipe: BinaryIO) -> None:
+    with contextlib.suppress(OSError):
+        while True:
+            _answer(pipe, ALIVE)
+            time.sleep(_ALIVE_EVERY_S)
+
+
+def _work(messages: SimpleQueue[bytes], answers: BinaryIO) -> object:
     from linkcore.errors import LinkguardError
     from linkcore.run.beside.early import work_until_finish
+    from linkcore.run.beside.messages import Message
     from linkcore.run.finish import finish_build
 
+    def receive(may_wait: bool) -> Message | None:
+        return pickle.loads(messages.get()) if may_wait or not messages.empty() else None
+
     try:
-        return finish_build(*work_until_finish(lambda: pickle.loads(messages.get())))
+        order, head_start = work_until_finish(receive)
+        # Only now: early work that is stuck must not hold the build, and from here on it would do the same.
+        threading.Thread(target=_show_signs_of_life, args=(answers,), daemon=True).start()
+        return finish_build(order, head_start)
     except LinkguardError as error:
         return error

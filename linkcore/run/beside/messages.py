@@ -30,7 +30,9 @@ class SourcesListed(NamedTuple):
 
 class PageWritten(NamedTuple):
     path: str
-    is_checked: bool  # not so a draft
+    is_final: bool  # readers will get it with these links: it is no draft, and no later step may change them
+    source: str = ""
+    edit_link: str = ""
 
 
 class Finish(NamedTuple):

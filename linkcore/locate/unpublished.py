@@ -1,0 +1,53 @@
+"""Finds the links to drafts that are not built. The generator turns them into links that seem to work."""
+
+import os
+from collections.abc import Iterator
+
+from linkcore import urls
+from linkcore.files import relative
+from linkcore.generators.link_syntax import Stands
+from linkcore.generators.placeholders import placeholder_of
+from linkcore.locate.files import SourceFile
+from linkcore.locate.layout import Layout
+from linkcore.locate.link_parts import named_file
+from linkcore.markup import format_of
+from linkcore.markup.occurrences import UNUSED
+from linkcore.model import Place, Problem, Use, Verdict
+from linkcore.verdict.lookup import InternalCode
+
+
+def links_to_unpublished(layout: Layout) -> Iterator[Problem]:
+    """Yields a problem, with its place, for each link from a published page to a source that has no URL."""
+    project = layout.project
+    drafts = set(map(os.path.normpath, project.sources_without_url))
+    names = {os.path.basename(draft) for draft in drafts}
+    for path, source in _published_sources(layout):
+        text = urls.decode(source.text)
+        if not any(name in text for name in names):  # which spares most sources a scan
+            continue
+        page = layout.pages_by_source.get(path)
+        for occurrence in source.scan.occurrences:
+            link, placeholder = occurrence.link, placeholder_of(occurrence.link)
+            if not placeholder or placeholder.stands is not Stands.FOR_PAGE or occurrence.used_at == UNUSED:
+                continue
+            draft = named_file(link, os.path.dirname(path), layout)
+            target = urls.page_url(relative(draft or path, layout.content_dir), layout.site_url)
+            if draft and draft in drafts and not layout.settings.ignores_link(link, target):
+                reason = (
+                    f"{relative(draft, project.root)} is not published, so the link leads to the home page"
+                )
+                verdict = Verdict("missing", reason, code=InternalCode.UNPUBLISHED)
+                place = Place(source.name, source.line(occurrence.start), source.typed(occurrence))
+                yield Problem(target, verdict, [Use(page, link)] if page else [], place=place)
+
+
+def _published_sources(layout: Layout) -> Iterator[tuple[str, SourceFile]]:
+    project, settings = layout.project, layout.settings
+    for path in layout.pages_by_source if project.has_source_map else layout.content:
+        page = layout.pages_by_source.get(path, "")
+        is_ignored = any(map(settings.ignores_page, (page, relative(path, project.root))))
+        if format_of(path) not in ("markdown", "rst") or page in project.unchecked or is_ignored:
+            continue
+        source = layout.files.get(path)
+        if source and (page or not project.generator.is_draft(project, path, source.text)):
+            yield path, source
