@@ -46,3 +46,4 @@ CLASSES: dict[Kind, FindingClass] = {
 }
 DEFAULT_SEVERITY = {kind: entry.severity for kind, entry in CLASSES.items()}
 UNSETTLED = tuple(kind for kind, entry in CLASSES.items() if not entry.settled)
+REMOVALS: tuple[Kind, ...] = ("removed", "removed-anchor")  # of published URLs, which need not be linked to

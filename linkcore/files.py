@@ -25,6 +25,13 @@ def relative(path: str | os.PathLike[str], folder: str | os.PathLike[str]) -> st
     return path.replace(os.sep, "/")
 
 
+def is_under(path: str, folder: str | os.PathLike[str] | None) -> bool:
+    if folder is None:
+        return False
+    start = os.path.join(os.path.normpath(folder), "")
+    return os.path.normcase(path + os.sep).startswith(os.path.normcase(start))
+
+
 def find_program(name: str) -> str | None:
     """On PATH alone. Windows would try the working folder first, where a pull request may have put one."""
     import shutil

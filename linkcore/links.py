@@ -31,6 +31,7 @@ class Links:
         self._working: set[str] = set()
         self._referrals: defaultdict[Referral, list[Use]] = defaultdict(list)  # those with more than a URL
         self._skipped: dict[str, str] = {}  # target: reason
+        self._suspected: set[str] = set()
         self._problems: dict[tuple[str, Verdict], Problem] = {}
         self._placed: list[Problem] = []
 
@@ -81,6 +82,7 @@ class Links:
     def _add_referral(self, referral: Referral, uses: list[Use]) -> None:
         if referral.suspicion and not self.will_ask:
             self.add_problem(referral.url, referral.suspicion, uses)
+            self._suspected.add(referral.url)
         elif self.settings.ignores(referral.url):  # a rule of the host's may lead there
             self.skip(referral.url, "ignore rules")
         else:
@@ -113,6 +115,11 @@ class Links:
             del self._skipped[target]
         self.unchecked += len(targets)
         return len(targets)
+
+    @property
+    def left_open(self) -> set[str]:
+        """The targets that were skipped, or only suspected since their hosts are not asked."""
+        return self._skipped.keys() | self._suspected
 
     def is_skipped(self, target: str) -> bool:
         return target in self._skipped

@@ -26,6 +26,8 @@ FixKind = Literal[
 Role = Literal["link", "media", "active", "metadata"]
 Subject = Literal["build", "crawl", "sources", "files"]
 
+_A_FEW_UNCHECKED = 4  # even a small site may link to that many profiles behind bot walls
+
 
 class Code(StrEnum):
     """Why a verdict was reached. Each judge has a subclass that lists its own causes."""
@@ -52,6 +54,7 @@ class Fix(Struct, frozen=True, omit_defaults=True):
     applied: bool = False
     doubt: str = ""  # why it is a guess
     advice: str = ""  # for a fix that is no new link: what to add, and where
+    paste: str = ""  # the text in that advice that is to be added
     edits: tuple[SourceEdit, ...] = ()  # what is written besides the new link, or in place of one
 
 
@@ -144,22 +147,36 @@ class Coverage(Struct, frozen=True, kw_only=True):
     checked: int = 0
     ok: int = 0
     skipped: dict[str, int] = {}  # by the rule that leaves them alone
-    unchecked: int = 0  # they should have been checked, but time, a limit or the network was in the way
+    unchecked: int = 0  # they should have been checked, but no answer says whether they work
+    unasked: int = 0  # of those, the ones that time, a limit or the network kept from their hosts
+    outbound_checked: int = 0  # the outbound links' shares of the two counts
+    outbound_unchecked: int = 0
     cached: int = 0
     requests: int = 0
 
     @property
     def is_whole_site(self) -> bool:
         """Most sites link to some host that never gives a checker its turn."""
-        is_nearly_all = self.unchecked <= self.checked // 20
+        is_nearly_all = self.unasked <= self.checked // 20 and not self.mostly_unchecked
         return self.subject in ("build", "crawl") and self.online and is_nearly_all
+
+    @property
+    def mostly_unchecked(self) -> Literal["links", "outbound links", ""]:
+        """The links of which most are unchecked. A site's many internal ones must not hide the others."""
+        if self.unchecked > self.checked:
+            return "links"
+        if self.outbound_unchecked > max(self.outbound_checked, _A_FEW_UNCHECKED):
+            return "outbound links"
+        return ""
 
 
 class Change(Struct, frozen=True):
     """What `--since` compared with, and found."""
 
     ref: str
-    added: tuple[str, ...]  # outbound targets, redacted
+    added: tuple[str, ...] | None  # outbound targets, redacted; None if git could not read enough to tell
+    broke: frozenset[str] = frozenset()  # the redacted targets of the broken links that it explains
+    compared: bool = False  # with the published site, without which no removed URL is known
 
 
 class Result(Struct, kw_only=True):

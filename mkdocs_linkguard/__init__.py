@@ -170,12 +170,16 @@ class LinkguardPlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         description = MKDOCS.describe(config_file, values)
         project = description.project
         project.has_source_map, project.preview_url = True, self.preview_url if self.serving else ""
+        generated = set()
         for file in self._built_files():
             source = _source_of(file)
+            if file.is_documentation_page() and source != Path(self.docs_dir, file.src_uri):
+                generated.add(file.src_uri)
             if source:
                 project.page_sources[_page_of(file, config)] = source
             if file.page and file.page.edit_url:
                 MKDOCS.add_edit_link(project, file.page.edit_url, source or config_file)
+        project.generated_sources = frozenset(generated)
         return description._replace(options=self.options)
 
     def _kept_pages(self, config: MkDocsConfig) -> list[str]:

@@ -55,6 +55,8 @@ class PelicanRun:
         project.has_source_map, project.page_sources = True, output.sources
         project.unchecked, project.hidden = frozenset(output.drafts), frozenset(output.hidden)
         project.listings, project.leftovers = frozenset(output.listings), output.leftovers()
+        if project.root.is_relative_to(output.folder):  # which no build empties, so all in it is deployed
+            project.unchecked, project.leftovers = project.unchecked | project.leftovers, frozenset()
         project.sources_without_url = frozenset(output.without_url)
         with self._reporting_errors():
             outcome = self.build.finish(description)

@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from support import loopback, programs
+from support import clones, loopback, programs
 from support.sites import Site
 from support.web import Server
 
-CI_PREFIXES = ("GITHUB_", "GH_", "GITEA_", "CI_", "LINKGUARD_")
+CI_PREFIXES = ("GITHUB_", "GH_", "GITEA_", "GIT_", "CI_", "LINKGUARD_")
 
 loopback.install()
 programs.install()
@@ -55,6 +55,15 @@ def serve():
     yield start
     for server in servers:
         server.stop()
+
+
+@pytest.fixture(
+    params=["full", *(pytest.param(name, marks=pytest.mark.clones) for name in clones.SHAPES[1:])]
+)
+def clone(request, monkeypatch):
+    """Runs a test once for each shape of clone, and gives its name; see support.clones."""
+    monkeypatch.setattr(clones, "shape", request.param)
+    return request.param
 
 
 @pytest.fixture

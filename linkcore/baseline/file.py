@@ -14,7 +14,7 @@ from linkcore.classes import Kind
 from linkcore.errors import LinkguardError
 from linkcore.files import require_inside, write_atomically
 
-VERSION = 2  # version 1 lacks the last three fields of an entry
+VERSION = 3  # version 2 lacks the last field of an entry, and version 1 the last four
 GENERATED = "generated"  # the context of a link that is typed in no source
 
 
@@ -27,6 +27,7 @@ class Entry(Struct, frozen=True, order=True, omit_defaults=True):
     masked: str = ""  # a digest, which tells apart URLs that differ only in their secrets
     context: str = ""  # a digest of the title and the line, by which a renamed file is known
     pages: int = 0  # how many pages a theme's link is broken on, if they are few
+    config: str = ""  # the config file of the build that has the fault, where the project has several
 
 
 class _Header(Struct):
@@ -74,9 +75,11 @@ def _masked_as_today(entry: Entry) -> Entry:
 
 
 def write_entries(path: Path, entries: Iterable[Entry], root: Path) -> None:
-    lines = [json.dumps(msgspec.to_builtins(entry), ensure_ascii=False) for entry in sorted(entries)]
+    entries = sorted(entries)
+    version = VERSION if any(entry.config for entry in entries) else 2  # the oldest that can hold them
+    lines = [json.dumps(msgspec.to_builtins(entry), ensure_ascii=False) for entry in entries]
     listed = ",".join(f"\n    {line}" for line in lines)
-    text = f'{{\n  "version": {VERSION},\n  "entries": [{listed}\n  ]\n}}\n'
+    text = f'{{\n  "version": {version},\n  "entries": [{listed}\n  ]\n}}\n'
     try:
         require_inside(path, root)
         path.parent.mkdir(parents=True, exist_ok=True)

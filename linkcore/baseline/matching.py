@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple, Protocol
 
 from linkcore.baseline.file import GENERATED, Entry
-from linkcore.classes import CLASSES, UNSETTLED
+from linkcore.classes import CLASSES, REMOVALS, UNSETTLED
 from linkcore.markup import format_of
 
 _BADNESS = {kind: 0 if kind in UNSETTLED else len(CLASSES) - n for n, kind in enumerate(CLASSES)}
-_REMOVALS = ("removed", "removed-anchor")
 
 Entries = list[Entry]  # those for one URL in one file
 
@@ -69,7 +68,7 @@ def _rules(tree: KnownFiles) -> list[_Rule]:
 
     def has_left_its_file(old: Entry, new: Entry) -> bool:
         # A link with no known source is filed under the first page that has it, which can change.
-        is_unplaced = old.context == GENERATED or tree.is_built(old.file) or old.kind in _REMOVALS
+        is_unplaced = old.context == GENERATED or tree.is_built(old.file) or old.kind in REMOVALS
         return is_unplaced or not tree.exists(old.file)
 
     def is_in_the_renamed_file(old: Entry, new: Entry) -> bool:
@@ -92,7 +91,7 @@ def _rules(tree: KnownFiles) -> list[_Rule]:
 
 def _target(entry: Entry) -> tuple[bool, str]:
     """To accept a page's removal is not to accept the links to it."""
-    return entry.kind in _REMOVALS, entry.target or entry.url
+    return entry.kind in REMOVALS, entry.target or entry.url
 
 
 def _pairs(was: list[Entries], now: list[Entries], tree: KnownFiles) -> list[tuple[Entries, Entries]]:

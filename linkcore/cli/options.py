@@ -129,7 +129,8 @@ class Options(NamedTuple):
             write_report(result, Path(self.file), self.report_format, project.root)
         else:
             self._print_report(result, project.root)
-        if (self.file or self.report_format != "text") and not self.quiet:
+        is_worth_saying = not self.quiet or result.coverage.mostly_unchecked
+        if (self.file or self.report_format != "text") and is_worth_saying:
             lines = [*map(printable, result.notes), summary_line(result)]
             console.write_text("".join(f"{line}\n" for line in lines), sys.stderr)
         self._print_annotations(announce(result, project.root))

@@ -1,15 +1,19 @@
 """What the core asks of a generator, and of the project that it builds."""
 
+import os
 import re
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import Struct, field
 
 from linkcore.errors import LinkguardError
+from linkcore.files import is_under
 from linkcore.generators.link_syntax import LinkSyntax
 from linkcore.generators.versions import Versions
+from linkcore.markup import format_of
 from linkcore.model import Place, Subject
 
 if TYPE_CHECKING:
@@ -97,6 +101,7 @@ class Project(Struct, kw_only=True):
     subject: Subject = "build"  # what this run checks
     generator: Generator = field(default_factory=_unknown_generator)
     config_file: Path | None = None  # the generator's, if there is a generator
+    has_other_configs: bool = False  # another config file builds the site differently
     site_dir: Path | None = None  # the built site, if the run has one to read
     content_dir: Path | None = None  # the folder of the pages' sources, if one is known
     shared_sources: list[Path] = []  # files or folders that feed many pages: config, theme overrides
@@ -105,7 +110,7 @@ class Project(Struct, kw_only=True):
     code_dirs: list[Path] = []  # and where the packages are whose docstrings pages may show
     excluded_sources: tuple[str, ...] = ()  # lines as in .gitignore, from content_dir; use is_draft
     has_plugin: bool = False  # the config surely turns ours on, so that each build is recorded
-    may_add_sources: bool = False  # a plugin may make or find sources that are not in content_dir
+    source_makers: tuple[str, ...] = ()  # hooks and plugins that may add sources to those in content_dir
     drafts_by_default: bool = False  # a source that states no status is a draft
     markdown_extensions: tuple[str, ...] = ()  # by their short names, such as attr_list
 
@@ -122,6 +127,7 @@ class Project(Struct, kw_only=True):
     page_sources: dict[str, Path] = {}  # built file: the source that it was made from
     leftovers: frozenset[str] = frozenset()  # pages in site_dir that this build did not write
     changed_sources: tuple[str, ...] = ()  # from root: edited, added or deleted since site_dir was built
+    generated_sources: frozenset[str] = frozenset()  # the pages' that content_dir lacks, named as if in it
     sources_without_url: frozenset[Path] = frozenset()  # unbuilt drafts, whose links lead to the home page
     hidden: frozenset[str] = frozenset()  # pages that are published, but listed nowhere
     listings: frozenset[str] = frozenset()  # use is_listing
@@ -130,6 +136,18 @@ class Project(Struct, kw_only=True):
     draft_pattern: str = ""  # and one for those that it gives to drafts
     unchecked: frozenset[str] = frozenset()  # pages that may be linked to, but are not for readers: drafts
     notes: list[str] = []  # for the report: what could not be learned about the project
+
+    def is_built_file(self, path: str | Path) -> bool:
+        """Whether a file is a part of the built site. That may share its folder with the sources."""
+        if self.site_dir is None or not _is_within(path, self.site_dir):
+            return False
+        if not (self.generator.owns_project and _is_within(self.root, self.site_dir)):
+            return True
+        is_markup = format_of(os.fspath(path)) in ("html", "css") or os.fspath(path).endswith(".xml")
+        sources = [
+            folder for folder in (self.content_dir, *self.shared_sources) if folder and folder != self.root
+        ]
+        return is_markup and not any(_is_within(path, folder) for folder in sources)
 
     def is_listing(self, page: str) -> bool:
         """Whether a page, of this build or an earlier one, only lists others: an index, tag or archive."""
@@ -159,6 +177,14 @@ class Project(Struct, kw_only=True):
         first, *others = self.changed_sources
         changed = f"{first} and {len(others)} more have" if others else f"{first} has"
         raise LinkguardError(f"the built site is older than its sources: {changed} changed; {advice}")
+
+
+def _is_within(path: str | Path, folder: Path) -> bool:
+    """Whether a path, as the project names it or past its symlinks, is in a folder."""
+    return is_under(os.fspath(path), folder) or is_under(os.fspath(path), _real(folder))
+
+
+_real = cache(os.path.realpath)
 
 
 class Description(NamedTuple):

@@ -26,6 +26,7 @@ class Remedy(NamedTuple):
     """What keeps a URL. With no edits, the advice is for the author to follow."""
 
     advice: str
+    paste: str  # the text in it that is to be added
     edits: dict[Path, list[Edit]] = {}  # noqa: RUF012
     restores: bool = False  # the page gets its old URL back, so links to that need no change
 
@@ -51,13 +52,13 @@ class Keeper:
         if form == "rst" and re.fullmatch(r"[a-z][a-z0-9]*(?:-[a-z0-9]+)*", anchor):  # docutils keeps these
             label = f".. _{anchor}:"
             edit = Edit(heading.start, heading.start, f"{label}\n\n")
-            return Remedy(f"add `{label}` above the heading", {file: [edit]})
+            return Remedy(f"add `{label}` above the heading", label, {file: [edit]})
         # Inside the heading, it adds no paragraph, and a first heading still gives the page its title.
         mark = anchor_mark(anchor)
         advice = f"add `{mark}` at the start of the heading"
         if form != "markdown" or not self.renders_raw_html:
-            return Remedy(advice)
-        return Remedy(advice, {file: [Edit(heading.title_start, heading.title_start, mark)]})
+            return Remedy(advice, mark)
+        return Remedy(advice, mark, {file: [Edit(heading.title_start, heading.title_start, mark)]})
 
 
 def anchor_mark(anchor: str) -> str:

@@ -68,6 +68,7 @@ class MkDocs(Generator):
             root=root,
             generator=self,
             config_file=file,
+            has_other_configs=file.name not in self.config_names,
             site_dir=normal(root / (config.get("site_dir") or "site")),
             content_dir=docs,
             shared_sources=lineage(file),
@@ -82,7 +83,7 @@ class MkDocs(Generator):
             edit_setting=next(filter(config.get, ("edit_uri_template", "edit_uri")), "repo_url"),
             versions=mkdocs_plugins.mike_versions(config, plugins, site_url),
             has_plugin="linkguard" in plugins and bool(plugins["linkguard"].get("enabled", True)),
-            may_add_sources=bool(config.get("hooks")) or mkdocs_plugins.may_add_sources(plugins),
+            source_makers=mkdocs_plugins.source_makers(config, plugins),
             listing_pattern=mkdocs_plugins.blog_listings(plugins),
         )
         for name in _extension_paths(extensions, "auto_append"):

@@ -56,22 +56,22 @@ class MkDocsKeeper(Keeper):
         line = f"{_scalar(old_names[0])}: {_scalar(new)}"
         plugin = self._plugin
         if plugin is None:
-            return Remedy(
-                "install mkdocs-redirects, and add to the plugins the line "
-                f"`- {_PLUGIN}: {{{_OPTION}: {{{line}}}}}`"
-            )
+            entry = f"- {_PLUGIN}: {{{_OPTION}: {{{line}}}}}"
+            return Remedy(f"install mkdocs-redirects, and add to the plugins the line `{entry}`", entry)
         where = f"`{_OPTION}` in {plugin.file.name}"
         for key, value in plugin.redirects:
             if value and key.value in old_names:
                 line = f"{_scalar(key.value)}: {_scalar(new)}"
-                return Remedy(f"make it `{line}` under {where}", {plugin.file: [_replace(value, new)]})
+                return Remedy(f"make it `{line}` under {where}", line, {plugin.file: [_replace(value, new)]})
         # A page that has moved back must not be overwritten by its own old redirect.
         for key, value in plugin.redirects:
             if value and key.value == new:
                 edits = [_replace(key, old_names[0]), _replace(value, new)]
-                return Remedy(f"turn the redirect round to `{line}` under {where}", {plugin.file: edits})
+                return Remedy(
+                    f"turn the redirect round to `{line}` under {where}", line, {plugin.file: edits}
+                )
         edits = _add_redirect(plugin, line)
-        return Remedy(f"add `{line}` to {where}", {plugin.file: edits} if edits else {})
+        return Remedy(f"add `{line}` to {where}", line, {plugin.file: edits} if edits else {})
 
     def retarget(self, old_source: Path, new_source: Path) -> dict[Path, list[Edit]]:
         if self._plugin is None:

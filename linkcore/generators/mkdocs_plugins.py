@@ -29,8 +29,12 @@ _BLOG_LISTINGS = {
 _MAX_INVENTORY_BYTES = 1 << 25
 
 
-def may_add_sources(plugins: Plugins) -> bool:
-    return not all(re.fullmatch(_PLAIN_PLUGINS, name) for name in plugins)
+def source_makers(config: Mapping[str, Any], plugins: Plugins) -> tuple[str, ...]:
+    """Names them alike from the raw config and the loaded one, which counts hooks among its plugins."""
+    hooks = list(config.get("hooks") or ())
+    names = [re.sub(r"^material/| #\d+$", "", name) for name in plugins if name not in hooks]
+    unknown = [name for name in dict.fromkeys(names) if not re.fullmatch(_PLAIN_PLUGINS, name)]
+    return (*(f"the hook {name}" for name in hooks), *(f"the plugin {name}" for name in unknown))
 
 
 def keeps_written_links(plugin: str) -> bool:

@@ -88,6 +88,7 @@ class Pelican(Generator):
             root=root,
             generator=self,
             config_file=file,
+            has_other_configs=file.name not in self.config_names or (root / "publishconf.py").is_file(),
             site_dir=normal(root / config.get("OUTPUT_PATH", "output")),
             content_dir=content,
             shared_sources=list(filter(_is_the_projects_own, dict.fromkeys(shared))),

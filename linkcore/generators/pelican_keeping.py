@@ -34,7 +34,7 @@ class PelicanKeeper(Keeper):
             return None
         field = f"{key.lower() if last_field[0].startswith('title') else key} {slug}"
         edit = Edit(last_field.end(), last_field.end(), f"\n{field}")
-        return Remedy(f"add `{field}` to the page's metadata", {source: [edit]}, restores=True)
+        return Remedy(f"add `{field}` to the page's metadata", field, {source: [edit]}, restores=True)
 
 
 def _old_slug(move: PageMove, likely_slugs: list[str]) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 
-from linkcore.git.repository import Git, GitError
+from linkcore.git.repository import Git, GitError, as_input
 from linkcore.verdict.repository import USUAL_DEFAULTS
 
 _SHA = re.compile("[0-9a-f]{7,64}")
@@ -111,26 +111,22 @@ class Clone:
 
     def reached(self, shas: Collection[str], tips: Collection[str]) -> set[str]:
         """Those, whole or shortened, that name a commit in the history of a tip. The clone may lack a tip."""
-        objects = self.objects([f"{sha}^{{commit}}" for sha in shas])
+        objects = self._objects([f"{sha}^{{commit}}" for sha in shas])
         whole = {sha: found for sha, found in zip(shas, objects, strict=True) if found.startswith(sha)}
         if not whole or not tips:
             return set()
         lines = [*whole.values(), *(f"^{tip}" for tip in tips)]
-        listed = self.git.run("rev-list", "--ignore-missing", "--stdin", given=_as_input(lines))
+        listed = self.git.run("rev-list", "--ignore-missing", "--stdin", given=as_input(lines))
         unreached = set(listed.decode().split())
         return {sha for sha, found in whole.items() if found not in unreached}
 
-    def objects(self, names: list[str]) -> list[str]:
-        """The id of each, such as `COMMIT:PATH`; empty for one that is not there. No name has a newline."""
+    def _objects(self, names: list[str]) -> list[str]:
+        """The id of each, such as `COMMIT^{commit}`; empty for one that is not there."""
         if not names:
             return []
-        lines = self.git.run("cat-file", "--batch-check=%(objectname)", given=_as_input(names)).splitlines()
+        lines = self.git.run("cat-file", "--batch-check=%(objectname)", given=as_input(names)).splitlines()
         return ["" if b" " in line else line.decode() for line in lines]
 
     def _named(self, prefix: str) -> dict[str, str]:
         commits = self.refs.commits
         return {name.removeprefix(prefix): commits[name] for name in commits if name.startswith(prefix)}
-
-
-def _as_input(lines: list[str]) -> bytes:
-    return os.fsencode("\n".join(lines) + "\n")

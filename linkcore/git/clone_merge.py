@@ -113,17 +113,18 @@ class Merge:
         for path in removed:
             fates[path] = Fate.REMOVES
             for folder in _folders_of(path):
-                if folder not in fates and not _holds_a_file(self.on_disk(folder)):
+                if folder not in fates and not self._holds_a_file(folder):
                     fates[folder] = Fate.REMOVES
         for path in added:
             fates.update(dict.fromkeys([path, *_folders_of(path)], Fate.ADDS))
         return fates
 
+    def _holds_a_file(self, folder: str) -> bool:
+        if any(files for _, _, files in os.walk(self.on_disk(folder))):
+            return True
+        return any(path.startswith(f"{folder}/") for path in self._git.off_disk)
+
 
 def _folders_of(path: str) -> list[str]:
     parts = path.split("/")
     return ["/".join(parts[:end]) for end in range(1, len(parts))]
-
-
-def _holds_a_file(folder: str) -> bool:
-    return any(files for _, _, files in os.walk(folder))

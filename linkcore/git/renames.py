@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from linkcore import log
+from linkcore.files import is_under
 from linkcore.git.likeness import Grounds, Prose, compare, share, weaker
 from linkcore.git.repository import FileChange, Git, GitError
-from linkcore.locate.files import Unreadable, is_under, read_bytes
+from linkcore.locate.files import Unreadable, read_bytes
 
 _NEIGHBOURS = 40  # files that are read to learn a folder's boilerplate
 _RIVALS = 4  # added files that a deleted one is compared with
@@ -180,6 +181,8 @@ class _Commit:
     def _edited(self) -> list[Rename]:
         olds = self._read(self._deleted, from_git=True)
         news = self._read(self._added, from_git=self._is_committed)
+        if olds is None or news is None:  # a file that cannot be read may be the likest of all
+            return []
         by_phrase, by_name = defaultdict(list), defaultdict(list)
         for path, new in news.items():
             by_name[new.name].append(path)
@@ -194,16 +197,18 @@ class _Commit:
                     votes.update(holders)
             rivals = [rival for rival, _ in votes.most_common(_RIVALS)]
             rivals += _closest_by_path(path, by_name[old.name])[:_RIVALS]
-            candidates = {rival: news[rival] for rival in rivals if _is_text(rival) == _is_text(path)}
+            candidates = {rival: news[rival] for rival in rivals if is_text(rival) == is_text(path)}
             if rename := _best(path, old, candidates, boilerplate):
                 renames.append(rename)
         return renames
 
-    def _read(self, blobs: dict[str, str], *, from_git: bool) -> dict[str, Prose]:
-        paths = list(filter(_is_text, blobs))
+    def _read(self, blobs: dict[str, str], *, from_git: bool) -> dict[str, Prose] | None:
+        paths = list(filter(is_text, blobs))
         contents = self._git.blobs([blobs[path] for path in paths]) if from_git else map(_on_disk, paths)
         texts = dict(zip(paths, contents, strict=True))
-        return {path: Prose.of_file(path, texts.get(path, b"")[:_LARGEST_TEXT]) for path in blobs}
+        if None in texts.values():
+            return None
+        return {path: Prose.of_file(path, (texts.get(path) or b"")[:_LARGEST_TEXT]) for path in blobs}
 
     def _boilerplate(self, olds: list[Prose], news: list[Prose]) -> set[str]:
         """The phrases that two deleted files share, or two added ones, or that their neighbours have."""
@@ -211,7 +216,7 @@ class _Commit:
         for documents in (olds, news):
             counts = Counter(phrase for document in documents for phrase in document.phrases)
             common.update(phrase for phrase, count in counts.items() if count > 1)
-        folders = {os.path.dirname(path): path for path in [*self._deleted, *self._added] if _is_text(path)}
+        folders = {os.path.dirname(path): path for path in [*self._deleted, *self._added] if is_text(path)}
         for path in folders.values():
             for neighbour in _neighbours(path):
                 prose = Prose.of_file(neighbour, _on_disk(neighbour))
@@ -261,7 +266,7 @@ def _common_ending(first: str, second: str) -> int:
 
 def _is_stub(path: str) -> bool:
     """Whether a file is empty, or a placeholder that others in its folder repeat."""
-    if not (os.path.isfile(path) and _is_text(path)):
+    if not (os.path.isfile(path) and is_text(path)):
         return False
     data = _on_disk(path)
     return not data.strip() or any(_on_disk(other) == data for other in _neighbours(path))
@@ -278,7 +283,7 @@ def _neighbours(path: str) -> list[str]:
     return [other for other in others if other != path and not os.path.islink(other)][:_NEIGHBOURS]
 
 
-def _is_text(path: str) -> bool:
+def is_text(path: str) -> bool:
     return not path.lower().endswith(_MEDIA)
 
 

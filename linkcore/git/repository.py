@@ -4,14 +4,15 @@ import datetime
 import os
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from linkcore import log
 from linkcore.errors import LinkguardError
-from linkcore.files import find_program
+from linkcore.files import find_program, readable_folder
 
 # The user's configuration must not change the output, nor start other programs.
 _OPTIONS = ("-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "diff.relative=false")
@@ -22,10 +23,18 @@ _ENVIRONMENT = {
     "GIT_LITERAL_PATHSPECS": "1",
     "LC_ALL": "C",
 }
+# Git sets these for its hooks. They hold for the hook's own folder, and mislead a git in any other.
+_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
+_LONGEST_DOWNLOAD_S = 60
 _RAW = ("--raw", "-z", "--no-abbrev", "--no-ext-diff", "--no-color")
 _FIND_RENAMES = ("--find-renames", "-l10000")
 _COMMIT_HEADER = "--format=%x00@%H %as%x00"
 _RAW_ENTRY = re.compile(r"\n*:\d+ \d+ (?P<old_blob>\w+) (?P<new_blob>\w+) (?P<status>\w)")
+_TREE_ENTRY = rb"(?s)\d+ ([^\0]+)\0(.{%d})"  # a mode, a name, and an id of so many bytes
+_PARTIAL = (
+    "Git could not read some earlier versions of files, which this partial clone lacks; "
+    "clone without `--filter`, or check out without `filter` and `sparse-checkout`."
+)
 _DEEPEN = (
     "this clone is shallow: check out with `fetch-depth: 0`, or run "
     "`git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`"
@@ -50,39 +59,76 @@ class Git:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.refusal = ""  # why git will not read the clone, once it has said so
+        self._has_met_gap = False  # in a partial clone
         self._uncommitted: dict[str, list[FileChange]] = {}
         self._histories: dict[tuple[str, ...], list[FileChange]] = {}
-        self._contents: dict[str, bytes] = {}
+        self._contents: dict[str, bytes | None] = {}
 
     @property
     def notes(self) -> list[str]:
-        return [f"No history was read: {self.refusal}."] if self.refusal else []
+        if self.refusal:
+            return [f"No history was read: {self.refusal}."]
+        return [_PARTIAL] if self._has_met_gap else []
 
     def run(self, *arguments: str, given: bytes = b"") -> bytes:
-        """The output of a git command. Raises GitError."""
-        log.debug("git %s", " ".join(arguments))
-        program = find_program("git")
-        if program is None:
-            raise GitError("git cannot be run (it is not on PATH)")
-        try:
-            done = subprocess.run(
-                [program, *_OPTIONS, *arguments],
-                cwd=self.root,
-                input=given,
-                env={**os.environ, **_ENVIRONMENT},
-                capture_output=True,
-            )
-        except (OSError, ValueError) as error:
-            raise GitError(f"git cannot be run ({error})") from None
+        """Returns the output of a git command. Raises GitError."""
+        done = self._call(arguments, given, self._environment)
         if done.returncode == 0:
             return done.stdout
-        message = done.stderr.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
+        errors = done.stderr.decode(errors="replace").strip()
+        self._has_met_gap |= "promisor remote" in errors or "lazy fetching disabled" in errors
+        message = errors.partition("\n")[0].removeprefix("fatal: ")
         if owned := re.search("dubious ownership in repository at (.+)", message):
             message = self.refusal = (
                 "git refuses this clone, which belongs to another user (dubious ownership); "
                 f"if you trust it, run `git config --global --add safe.directory {owned[1]}`"
             )
         raise GitError(message)
+
+    def download_changes(self, commit: str) -> None:
+        """Lets a partial clone fetch the versions of that commit of the files that have changed since."""
+        self._download("diff", "--shortstat", "--no-ext-diff", "--no-textconv", commit, "--")
+
+    def download_blobs(self, blobs: Sequence[str]) -> None:
+        """Lets a partial clone fetch these. To pack them, git asks for all that it lacks at once."""
+        self._download("pack-objects", "--stdout", "--quiet", "--window=0", given=as_input(blobs))
+
+    def _download(self, *arguments: str, given: bytes = b"") -> None:
+        """Runs a command for what it fetches. A failure shows later, as files that cannot be read."""
+        if self.is_partial:
+            environment = {**self._environment, "GIT_NO_LAZY_FETCH": os.environ.get("GIT_NO_LAZY_FETCH", "0")}
+            with suppress(GitError):
+                self._call(arguments, given, environment, _LONGEST_DOWNLOAD_S)
+
+    def _call(
+        self,
+        arguments: Sequence[str],
+        given: bytes,
+        environment: dict[str, str],
+        limit_s: float | None = None,
+    ) -> "subprocess.CompletedProcess[bytes]":
+        log.debug("git %s", " ".join(arguments))
+        program = find_program("git")
+        if program is None:
+            raise GitError("git cannot be run (it is not on PATH)")
+        try:
+            return subprocess.run(
+                [program, *_OPTIONS, *arguments],
+                cwd=self.root,
+                input=given,
+                env=environment,
+                capture_output=True,
+                timeout=limit_s,
+                start_new_session=limit_s is not None,  # with no terminal, ssh asks for no passphrase
+            )
+        except (OSError, ValueError, subprocess.TimeoutExpired) as error:
+            raise GitError(f"git cannot be run ({error})") from None
+
+    @property
+    def _environment(self) -> dict[str, str]:
+        """Ours, without a hook's variables, unless only they say where the repository is."""
+        left_out = _OF_A_HOOK if (readable_folder(self.root) / ".git").exists() else ()
+        return {name: value for name, value in os.environ.items() if name not in left_out} | _ENVIRONMENT
 
     def answer(self, *arguments: str) -> str:
         return os.fsdecode(self.run(*arguments)).removesuffix("\n")
@@ -94,6 +140,25 @@ class Git:
     @cached_property
     def is_shallow(self) -> bool:
         return self.answer("rev-parse", "--is-shallow-repository") == "true"
+
+    @cached_property
+    def is_partial(self) -> bool:
+        """Whether the clone was made with a filter, and so may lack the content of earlier commits."""
+        return bool(self._config("--get-regexp", r"^remote\..*\.promisor$|^extensions\.partialclone$"))
+
+    @cached_property
+    def off_disk(self) -> list[str]:
+        """The tracked files that a sparse checkout leaves out, named from the top of the repository."""
+        if self._config("--bool", "core.sparseCheckout") != "true":
+            return []
+        entries = self.answer("-C", self.top, "ls-files", "-z", "-t").split("\0")
+        return [entry.removeprefix("S ") for entry in entries if entry.startswith("S ")]
+
+    def _config(self, *query: str) -> str:
+        try:
+            return self.answer("config", *query)
+        except GitError:  # also its way of saying that nothing is set
+            return ""
 
     def merge_base(self, ref: str) -> str:
         try:
@@ -112,7 +177,15 @@ class Git:
 
     def changes_since(self, commit: str) -> list[FileChange]:
         """Between a commit and the files as they are now, untracked ones included."""
-        return [*self._changes("diff", *_RAW, *_FIND_RENAMES, commit, "--"), *self._untracked(self.top)]
+        try:
+            tracked = list(self._changes("diff", *_RAW, *_FIND_RENAMES, commit, "--"))
+        except GitError:
+            if not self.is_partial:
+                raise
+            # This reads no file's content, and so takes an edited rename for a deletion and an addition.
+            by_id = ("-c", "diff.autoRefreshIndex=false", "diff", *_RAW, "--find-renames=100%")
+            tracked = list(self._changes(*by_id, commit, "--"))
+        return [*tracked, *self._untracked(self.top)]
 
     def uncommitted(self, folder: str) -> list[FileChange]:
         """What has happened under a folder since HEAD, staged or not. It is asked once."""
@@ -129,7 +202,7 @@ class Git:
             self._histories[arguments] = list(changes)
         return self._histories[arguments]
 
-    def contents(self, blobs: list[str]) -> list[bytes]:
+    def contents(self, blobs: list[str]) -> list[bytes | None]:
         """As `blobs`, but each is read once."""
         if unread := [blob for blob in dict.fromkeys(blobs) if blob not in self._contents]:
             self._contents.update(zip(unread, self.blobs(unread), strict=True))
@@ -139,15 +212,55 @@ class Git:
         names = self.answer("-C", self.top, "ls-files", "-z", *options).split("\0")
         return [self._path(name) for name in names if name]
 
-    def blobs(self, names: list[str]) -> Iterator[bytes]:
-        """The content of each; empty for one that is not there."""
-        output = self.run("cat-file", "--batch", given="".join(f"{name}\n" for name in names).encode())
-        position = 0
+    def blobs(self, blobs: list[str]) -> list[bytes | None]:
+        """Returns the content that each id names, or None where a partial clone lacks it."""
+        try:
+            objects = self._objects(blobs)
+        except GitError:  # some versions of git stop at the first that is lacking
+            if not self.is_partial:
+                raise
+            only_present = ("rev-list", "--objects", "--ignore-missing", "--missing=allow-any", "--stdin")
+            objects = self._objects(self.run(*only_present, given=as_input(blobs)).decode().split())
+        contents = dict(objects)
+        if not contents.keys() >= set(blobs):
+            self._has_met_gap |= self.is_partial
+        return [contents.get(blob) for blob in blobs]
+
+    def ids_at(self, files: Sequence[tuple[str, str]]) -> list[str]:
+        """Returns the id of each commit's file or folder at that path; empty if it has none.
+
+        It reads the folders' listings, which a partial clone has even where it lacks the files.
+        """
+        wanted = [(f"{commit}:{path.rpartition('/')[0]}", path.rpartition("/")[2]) for commit, path in files]
+        folders = list(dict.fromkeys(folder for folder, _ in wanted))
+        listings = {}
+        for folder, (tree, data) in zip(folders, self._objects(folders, "tree"), strict=True):
+            entries = re.findall(_TREE_ENTRY % (len(tree) // 2), data)
+            listings[folder] = {"": tree} | {os.fsdecode(name): raw.hex() for name, raw in entries}
+        return [listings[folder].get(name, "") for folder, name in wanted]
+
+    def _objects(self, names: list[str], kind: str = "blob") -> list[tuple[str, bytes]]:
+        """Returns the id and content of each. Both are empty for a name that is no object of that kind."""
+        output = self.run("cat-file", "--batch", given=as_input(names)) if names else b""
+        objects, position = [], 0
         for _ in names:
             start = output.index(b"\n", position) + 1
-            size = output[position:start].split()[-1]
-            position = start + int(size) + 1 if size.isdigit() else start
-            yield output[start : position - 1]
+            header = re.fullmatch(r"(\w+) (\w+) (\d+)\n", os.fsdecode(output[position:start]))
+            position = start + int(header[3]) + 1 if header else start
+            objects.append(
+                (header[1], output[start : position - 1]) if header and header[2] == kind else ("", b"")
+            )
+        return objects
+
+    def has_text(self, text: str, commit: str) -> bool:
+        """Whether any text file of the commit holds it. Raises GitError if a file cannot be searched."""
+        try:
+            self.run("-C", self.top, "grep", "--quiet", "-I", "--fixed-strings", "-e", text, commit, "--")
+        except GitError as error:
+            if str(error):  # with no message, it only says that nothing matches
+                raise
+            return False
+        return True
 
     @cached_property
     def birthdays(self) -> dict[str, datetime.date]:
@@ -193,3 +306,7 @@ class Git:
 
     def _path(self, name: str) -> str:
         return os.path.normpath(os.path.join(self.top, name))
+
+
+def as_input(names: Sequence[str]) -> bytes:
+    return os.fsencode("".join(f"{name}\n" for name in names))

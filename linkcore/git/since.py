@@ -4,14 +4,15 @@ import os
 import re
 from collections import Counter
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 
 from linkcore import urls
-from linkcore.files import relative
+from linkcore.files import is_under, relative
 from linkcore.generators.base import Project
+from linkcore.git.renames import is_text
 from linkcore.git.repository import FileChange, Git, GitError
 from linkcore.git.versions import Version
-from linkcore.locate.files import SourceFile, Unreadable, is_under, read_bytes
+from linkcore.locate.files import SourceFile, Unreadable, read_bytes
 from linkcore.locate.folders import is_installed
 from linkcore.locate.locator import Locator
 from linkcore.locate.source_link import SourceLink
@@ -29,23 +30,34 @@ class Additions:
         self._base, self._git, self._locator = base, git, locator
         self._layout = locator.layout
         self._tracked = set(git.files("--cached", "--recurse-submodules"))
-        self._changes = {c.new: c for c in git.changes_since(base) if self._is_input(c.new)}
-        existed = [change for change in self._changes.values() if change.status != "A"]
-        self._old_data = dict(zip(existed, git.blobs([change.old_blob for change in existed]), strict=True))
-        self._versions: dict[str, tuple[Version, Version]] = {}
+        self.changes = {c.new: c for c in git.changes_since(base) if self._is_input(c.new)}
+        existed = [change for change in self.changes.values() if change.status != "A"]
+        blobs = zip(existed, git.blobs([change.old_blob for change in existed]), strict=True)
+        self._old_data = {change: data for change, data in blobs if data is not None}
+        # A link that seems new may have stood in any text that git cannot read.
+        self.is_certain = not any(is_text(c.old) and c not in self._old_data for c in existed)
+        self.versions: dict[str, tuple[Version, Version]] = {}  # before and after, by today's path
         self._growth: Counter[str] = Counter()  # over all files, so that a move adds nothing
         self._vacated: Counter[tuple[str, int]] = Counter()  # links, each with the text of its line
         self._new_includes: Counter[str] = Counter()  # by file name
-        self._typed: dict[str, bool] = {}  # whether any file held the text at the base
+        self._was_typed = cache(lambda text: git.has_text(text, base))
         # A file without a scanner of its own is a source only if a page includes it.
         forms = {m.source.path: m.source.form for place in locator.places.values() for m in place.values()}
-        for change in self._changes.values():
+        for change in self.changes.values():
             is_source = change.new in forms or self._is_in_the_site(change.new)
             form = forms.get(change.new) or format_of(change.new)
             if form and (is_source or self._is_in_the_site(change.old)):
                 self._compare(change, form)
 
-    def has(self, finding: Finding) -> bool:
+    def has(self, finding: Finding) -> bool | None:
+        """Whether the change added the finding's link. None if git cannot read enough to tell."""
+        try:
+            seems_added = self._seems_added(finding)
+        except GitError:
+            return None
+        return None if seems_added and not self.is_certain else seems_added
+
+    def _seems_added(self, finding: Finding) -> bool:
         matches = [m for m in self._locator.matches(finding) if self._is_in_repository(m.source.path)]
         if any(map(self._is_added, matches)):
             return True
@@ -60,7 +72,7 @@ class Additions:
         after = None if change.status == "D" else files.get(change.new, form)
         old = Version(before if self._was_published(change, before) else None)
         new = Version(after if after and not _is_draft(self._layout.project, change.new, after) else None)
-        self._versions[change.new] = old, new
+        self.versions[change.new] = old, new
         self._growth.update(new.counts)
         self._growth.subtract(old.counts)
         self._vacated.update(old.lines - new.lines)
@@ -68,7 +80,7 @@ class Additions:
         self._new_includes.subtract(old.includes)
 
     def _was_published(self, change: FileChange, before: SourceFile) -> bool:
-        if _is_draft(self._old_project, change.old, before):
+        if _is_draft(self.old_project, change.old, before):
             return False
         came_from_outside = self._is_in_the_site(change.new) and not self._is_in_the_site(change.old)
         return not came_from_outside or self._content_was_elsewhere
@@ -79,9 +91,9 @@ class Additions:
         return not self._git.answer("ls-tree", self._base, "--", os.path.realpath(self._layout.content_dir))
 
     @cached_property
-    def _old_project(self) -> Project:
+    def old_project(self) -> Project:
         project = self._layout.project
-        change = self._changes.get(os.path.realpath(project.config_file)) if project.config_file else None
+        change = self.changes.get(os.path.realpath(project.config_file)) if project.config_file else None
         if change not in self._old_data:
             return project
         return project.generator.as_once_configured(project, self._old_data[change])
@@ -99,8 +111,7 @@ class Additions:
         """The built site and linkguard's own files repeat every link."""
         project, settings = self._layout.project, self._layout.settings
         own = (os.path.realpath(project.root / name) for name in (settings.baseline, *settings.reports))
-        is_built = project.site_dir and is_under(path, os.path.realpath(project.site_dir))
-        if is_built and not self._layout.is_content(path):
+        if project.is_built_file(path) and not self._layout.is_content(path):
             return False
         return not os.path.islink(path) and path not in own and self._is_in_repository(path)
 
@@ -111,9 +122,9 @@ class Additions:
         path, link = match.source.path, match.occurrence.link
         if self._is_newly_shown(match.source):
             return True
-        if path not in self._versions:
+        if path not in self.versions:
             return path not in self._tracked
-        old, new = self._versions[path]
+        old, new = self.versions[path]
         if self._growth[link] <= 0 or new.counts[link] <= old.counts[link]:
             return False
         line = link, new.line_at(match.occurrence.start)
@@ -126,11 +137,9 @@ class Additions:
             return name in self._new_words_for_all_pages and not self._was_typed(name)
         if not self._is_in_the_site(path):
             return self._new_includes[name] > 0
-        if path in self._changes:
+        if path in self.changes:
             return False
-        return _is_draft(self._old_project, path, source) and not _is_draft(
-            self._layout.project, path, source
-        )
+        return _is_draft(self.old_project, path, source) and not _is_draft(self._layout.project, path, source)
 
     def _is_newly_made(self, finding: Finding) -> bool:
         """For a link that a template, a macro or code puts together."""
@@ -141,25 +150,16 @@ class Additions:
         own = [os.path.realpath(source) for source in sources if source]
         words = set(self._new_words_for_all_pages)
         # A theme's link is on new pages too. Only one that no older page has can come from their text.
-        if len(own) == len(sources) and all(path in self._changes for path in own):
+        if len(own) == len(sources) and all(path in self.changes for path in own):
             for path in own:
-                words |= self._new_words(self._changes[path])
+                words |= self._new_words(self.changes[path])
         return any(_holds_word(url, word) for word in words if word in url) and not self._was_typed(url)
-
-    def _was_typed(self, text: str) -> bool:
-        if text not in self._typed:
-            self._typed[text] = True
-            try:
-                self._git.run("-C", self._git.top, "grep", "--quiet", "-I", "-F", "-e", text, self._base)
-            except GitError:
-                self._typed[text] = False
-        return self._typed[text]
 
     @cached_property
     def _new_words_for_all_pages(self) -> set[str]:
         """Any word that settings, templates or data gained; of other code, what may be a version."""
         words = set()
-        for path, change in self._changes.items():
+        for path, change in self.changes.items():
             if format_of(path) in ("markdown", "rst"):
                 continue
             gained = self._new_words(change)
@@ -178,7 +178,7 @@ class Additions:
     @cached_property
     def _url_growth(self) -> Counter[str]:
         growth: Counter[str] = Counter()
-        for change in self._changes.values():
+        for change in self.changes.values():
             old, new = self._texts(change)
             growth.update(_urls_in(new))
             growth.subtract(_urls_in(old))

@@ -9,7 +9,7 @@ from linkcore.locate.files import SourceFile
 class Version:
     def __init__(self, source: SourceFile | None) -> None:
         """None for a file that is not there, or not published."""
-        self._source = source
+        self.source = source
         self.counts: Counter[str] = Counter()
         self.lines: Counter[tuple[str, int]] = Counter()  # by link and the text of its line
         self.includes: Counter[str] = Counter()  # by file name
@@ -26,4 +26,4 @@ class Version:
         self.includes.update(os.path.basename(include.path) for include in source.includes)
 
     def line_at(self, offset: int) -> int:
-        return self._line_hashes[self._source.line(offset) - 1] if self._source else 0
+        return self._line_hashes[self.source.line(offset) - 1] if self.source else 0

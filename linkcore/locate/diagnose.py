@@ -7,9 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from linkcore import urls
-from linkcore.files import relative
+from linkcore.files import is_under, relative
 from linkcore.generators.placeholders import placeholder_of
-from linkcore.locate.files import is_under
 from linkcore.locate.keys import BuiltLink
 from linkcore.locate.layout import Layout
 from linkcore.locate.link_parts import named_file, split_link
@@ -66,7 +65,7 @@ class SourceDiagnoser:
         if output and link.rule == STATED_OUTPUT:
             line = f"{':' if link.source.form == 'rst' else ''}{syntax.url_key}: {url}"
             edit = SourceEdit(link.source.name, output.end(), output.end(), f"\n{line}")
-            fix = Fix("keep", url, advice=f"add `{line}` to the page's metadata", edits=(edit,))
+            fix = Fix("keep", url, advice=f"add `{line}` to the page's metadata", paste=line, edits=(edit,))
             return Diagnosis(
                 SourceFault.URL_IS_NOT_OUTPUT, "links to this page still lead to its usual address", fix
             )

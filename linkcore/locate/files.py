@@ -36,13 +36,6 @@ def read_bytes(path: str) -> tuple[bytes, os.stat_result]:
         raise Unreadable(getattr(error, "strerror", None) or str(error)) from None
 
 
-def is_under(path: str, folder: str | os.PathLike[str] | None) -> bool:
-    if folder is None:
-        return False
-    start = os.path.join(os.path.normpath(folder), "")
-    return os.path.normcase(path + os.sep).startswith(os.path.normcase(start))
-
-
 class Scans:
     """Scans each text once. One that was made before a build serves after it, if the file is the same."""
 

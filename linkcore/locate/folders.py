@@ -6,8 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from linkcore.files import relative
-from linkcore.locate.files import is_under
+from linkcore.files import is_under, relative
 from linkcore.markup import format_of
 
 _INSTALLED = {"node_modules", "site-packages", "__pycache__", ".git"}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from linkcore import urls
 from linkcore.locate.file_index import FileIndex, KeyIndex
-from linkcore.locate.files import SourceFile, is_under
+from linkcore.locate.files import SourceFile
 from linkcore.locate.keys import BuiltLink
 from linkcore.locate.layout import Layout, is_document
 from linkcore.locate.readings import Surroundings
@@ -115,7 +115,7 @@ class Indexes:
             return format_of(path) in ("template", "yaml", "strings")
         source = self.files.get(path)
         is_template = source is not None and ("{{" in source.text or "{%" in source.text)
-        return is_template and not is_under(path, self.layout.project.site_dir)
+        return is_template and not self.layout.project.is_built_file(path)
 
     def in_content(self, built: BuiltLink) -> list[SourceLink]:
         self._searches += 1

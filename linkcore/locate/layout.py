@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from linkcore import urls
+from linkcore.files import is_under
 from linkcore.locate import folders
-from linkcore.locate.files import Files, is_under
+from linkcore.locate.files import Files
 from linkcore.locate.folders import Glob
 from linkcore.locate.routes import Routes
 from linkcore.markup import DOCUMENTS, format_of
@@ -54,7 +55,7 @@ class Layout:
         for text in self.settings.content:
             glob = Glob.parse(text, self.project.root)
             for path in glob.sources(self.files.may_read):
-                if is_under(path, site_dir) and not is_under(glob.folder, site_dir):
+                if self.project.is_built_file(path) and not is_under(glob.folder, site_dir):
                     built.append(path)
                 else:
                     meant.append(path)
@@ -71,7 +72,7 @@ class Layout:
         if self.project.content_dir is None and not self.settings.content:
             return []
         paths = self.walk(self.content_dir, self.project.generator.link_syntax.data_files)
-        return [path for path in paths if not is_under(path, self.project.site_dir)]
+        return [path for path in paths if not self.project.is_built_file(path)]
 
     @cached_property
     def data_files(self) -> list[str]:

@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from linkcore.files import relative
-from linkcore.locate.files import Files, SourceFile, is_under
+from linkcore.files import is_under, relative
+from linkcore.locate.files import Files, SourceFile
 from linkcore.markup import DOCUMENTS, format_of
 
 _METADATA_SIZE = 2000  # characters

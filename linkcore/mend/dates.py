@@ -103,6 +103,8 @@ def date_of(file: str, layout: Layout, git: Git) -> datetime.date | None:
     born = git.birthdays.get(source.path)
     if git.refusal:
         raise DateError(f"{file} has no date, and git refuses to tell its age")
+    if git.is_partial and not git.birthdays:
+        raise DateError(f"{file} has no date, and this partial clone lacks the history to tell its age")
     if born and born == git.horizon:
         raise DateError(
             f"{file} has no date, and this clone is too shallow to tell its age; fetch all history"

@@ -4,7 +4,6 @@ import os
 from typing import TYPE_CHECKING
 
 from linkcore.files import relative
-from linkcore.locate.files import is_under
 from linkcore.locate.link_parts import named_file
 from linkcore.locate.locator import Locator
 from linkcore.mend.policy import Facts
@@ -30,7 +29,7 @@ def _newer_source(finding: Finding, locator: Locator) -> str:
         return next(iter(project.changed_sources), "")
     built = max(_last_change(project.site_dir / page) for page in ("", *finding.pages[:1]))
     for file in _files_involved(finding, locator):
-        if not is_under(file, project.site_dir) and _last_change(file) > built + _SAME_MOMENT_S:
+        if not project.is_built_file(file) and _last_change(file) > built + _SAME_MOMENT_S:
             return relative(file, project.root)
     return ""
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from linkcore import log
 from linkcore.errors import LinkguardError
-from linkcore.files import relative, require_inside, write_atomically
-from linkcore.locate.files import SourceFile, Unreadable, is_under, read_bytes
+from linkcore.files import is_under, relative, require_inside, write_atomically
+from linkcore.locate.files import SourceFile, Unreadable, read_bytes
 from linkcore.locate.folders import is_installed
 from linkcore.locate.layout import Layout
 from linkcore.state import make_state_dir
@@ -45,13 +45,13 @@ def only_writer(state_dir: Path, root: Path) -> Iterator[None]:
 
 
 def why_not_editable(source: SourceFile, layout: Layout) -> str | None:
-    path, site_dir = source.path, layout.project.site_dir
+    path = source.path
     root = os.path.realpath(layout.project.root)
     if not (is_under(path, root) or _is_an_extra_file(path, layout)):
         return "the file is outside the project"
     if is_installed(relative(path, root)):
         return "the file belongs to an installed package, or to git"
-    if site_dir and is_under(path, os.path.realpath(site_dir)) and not layout.is_content(path):
+    if layout.project.is_built_file(path) and not layout.is_content(path):
         return "the file is part of the built site"
     try:
         status = os.stat(path)

@@ -18,7 +18,7 @@ from linkcore.verdict import network as rules
 class Checked(Struct, kw_only=True):
     verdicts: dict[str, Verdict | None] = {}  # by target; None is fine
     skipped: dict[str, str] = {}  # target: the rule that leaves it alone
-    unchecked: set[str] = field(default_factory=set)
+    unasked: set[str] = field(default_factory=set)
     cached: int = 0
     notes: list[str] = []
     portal: bool = False
@@ -56,7 +56,7 @@ class OutboundCheck:
             self._judge(answered, gathered, checked)
         self._leave(late, rules.OUT_OF_TIME, checked, is_reported=not self._network.interrupted)
         self._leave(due[len(taken) :], rules.OVER_MAX_PER_RUN, checked, is_reported=False)
-        for target in checked.unchecked & self._added:
+        for target in checked.unasked & self._added:
             if verdict := checked.verdicts.get(target):
                 checked.verdicts[target] = rules.as_added(verdict)
         return checked
@@ -120,7 +120,7 @@ class OutboundCheck:
                 if verdict is None or verdict.kind == "dead":
                     continue
                 if not rules.was_asked(answer, conditions, is_added=target in self._added):
-                    checked.unchecked.add(target)
+                    checked.unasked.add(target)
             # A link that had no turn keeps its place at the head of the next run.
             if not conditions.portal and (answer.status or answer.fault != "given-up"):
                 outcomes[question.url] = rules.has_worked(answer, verdicts, conditions)
@@ -135,6 +135,6 @@ class OutboundCheck:
                 if self._own.is_private(target):
                     checked.verdicts[target] = self._own.private_verdict(target)
                     continue
-                checked.unchecked.add(target)
+                checked.unasked.add(target)
                 if is_reported or (target in self._added and not self._network.interrupted):
                     checked.verdicts[target] = why

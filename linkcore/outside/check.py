@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
@@ -17,6 +18,7 @@ from linkcore.locate.link_parts import is_absolute, split_link
 from linkcore.markup import format_of
 from linkcore.markup.occurrences import UNUSED
 from linkcore.model import Use, Verdict
+from linkcore.outside.generated import GeneratedSources, Recorded
 from linkcore.outside.relative import FileLinkCode, RepositoryJudge, RepositoryLink, missing_file
 from linkcore.outside.sites import Sites, is_read_on_the_host
 from linkcore.outside.tree import Tree
@@ -53,12 +55,14 @@ def _from_the_top(path: str | Path, files: Files) -> str:
 
 
 class OutsideCheck:
-    def __init__(self, layout: Layout, links: Links) -> None:
-        self._layout, self._links = layout, links
+    def __init__(self, layout: Layout, links: Links, recorded: Recorded) -> None:
+        self._layout, self._links, self._recorded = layout, links, recorded
         self._tree = Tree(layout.files.readable_folder)
         self._sites = Sites(layout)
         self._on_the_host: list[RepositoryLink] = []
-        self._between_sources: list[RepositoryLink] = []
+        self._between_sources: list[tuple[RepositoryLink, Project]] = []
+        self._generated: dict[Path, GeneratedSources] = {}  # by the site's root
+        self._unknown: dict[str, str] = {}  # target: why only a build can judge it
         self._working: set[str] = set()
         self._unread: list[str] = []
 
@@ -69,12 +73,18 @@ class OutsideCheck:
         if self._unread:
             others = f" (and {len(self._unread) - 1:,} more)" if self._unread[1:] else ""
             self._links.notes.append(self._unread[0] + others)
-        ignored = self._tree.ignored_by_git(link.path for link in self._on_the_host + self._between_sources)
+        in_repository = [*self._on_the_host, *(link for link, _ in self._between_sources)]
+        ignored = self._tree.ignored_by_git(link.path for link in in_repository)
         judge = RepositoryJudge(self._tree, self._layout.files, ignored)
         for link in self._on_the_host:
             self._conclude(link, judge.judge(link))
-        for link in self._between_sources:
-            self._judge_between_sources(link, ignored)
+        for link, site in self._between_sources:
+            self._judge_between_sources(link, site, ignored)
+        self._links.unchecked += len(self._unknown)
+        for why, number in Counter(self._unknown.values()).items():
+            self._links.notes.append(
+                f"links to pages that the sources lack are unchecked ({number:,}): {why}"
+            )
         self._links.ok += len(self._working)
         return len(paths) - len(self._unread)
 
@@ -125,6 +135,8 @@ class OutsideCheck:
             self._links.skip(link.target, "ignore rules")
         elif link.path.partition("/")[0] == ".." or self._tree.is_in_a_submodule(link.path):
             self._links.skip(link.target, "beyond the repository's files")  # such as ../../issues
+        elif link.fragment and self._tree.is_off_disk(link.path):
+            self._links.skip(link.target, "an anchor in a file that is not checked out")
         else:
             self._on_the_host.append(link)
 
@@ -139,7 +151,7 @@ class OutsideCheck:
         elif link.path.partition("/")[0] == "..":
             self._links.skip(link.target, NEEDS_A_BUILD)
         else:
-            self._between_sources.append(link)
+            self._between_sources.append((link, site))
 
     def _rooted(self, link: RepositoryLink, content_dir: Path) -> RepositoryLink:
         """A generator's command line may name a folder of sources within the one that its config gives."""
@@ -150,14 +162,31 @@ class OutsideCheck:
                 return candidate
         return usual
 
-    def _judge_between_sources(self, link: RepositoryLink, ignored_by_git: set[str]) -> None:
-        exists = self._tree.has(link.path)
-        if exists and not link.fragment:
-            self._conclude(link, None)
-        elif exists or link.path in ignored_by_git:  # a script may make that one before the build
+    def _judge_between_sources(self, link: RepositoryLink, site: Project, ignored_by_git: set[str]) -> None:
+        assert site.content_dir
+        name = posixpath.relpath(f"/{link.path}", f"/{_from_the_top(site.content_dir, self._layout.files)}")
+        leaves_site = name.startswith("../") and site.generator.link_syntax.rewrites_plain_links
+        exists = self._tree.has(link.path) and not leaves_site
+        generated = self._generated_in(site) if site.source_makers and not exists else None
+        if exists or (generated and generated.has(name)):
+            if link.fragment:
+                self._links.skip(link.target, NEEDS_A_BUILD)
+            else:
+                self._conclude(link, None)
+        elif link.path in ignored_by_git:  # a script may make that one before the build
             self._links.skip(link.target, NEEDS_A_BUILD)
+        elif generated and (why := generated.why_unknown(name)):
+            self._unknown[link.target] = why
+        elif self._tree.has(link.path):
+            reason = f"{link.path} is outside the site's sources, so the site has no page for it"
+            self._conclude(link, Verdict("suspect", reason, code=FileLinkCode.NOT_A_SOURCE))
         else:
             self._conclude(link, missing_file(link, self._tree))
+
+    def _generated_in(self, site: Project) -> GeneratedSources:
+        if site.root not in self._generated:
+            self._generated[site.root] = GeneratedSources(site, self._recorded)
+        return self._generated[site.root]
 
     def _conclude(self, link: RepositoryLink, verdict: Verdict | None) -> None:
         log.debug("%s in %s leads to %s: %s", link.use.url, link.file, link.path, verdict or "it works")
@@ -184,7 +213,7 @@ class OutsideCheck:
     def _suits_a_copy(self, link: RepositoryLink) -> bool:
         """Whether it would work if a plugin added the file's folder to the site's sources."""
         project = self._layout.project
-        if not (project.may_add_sources and project.content_dir and "/" in link.file):
+        if not (project.source_makers and project.content_dir and "/" in link.file):
             return False
         content = _from_the_top(project.content_dir, self._layout.files)
         path = link._replace(file=f"{content}/{link.file}", root=content).path
@@ -200,12 +229,7 @@ def _is_site_path(link: str) -> bool:
 
 def _names_a_source(link: RepositoryLink, site: Project) -> bool:
     path = link.parts.path
-    if (
-        site.may_add_sources
-        or not site.content_dir
-        or not site.content_dir.is_dir()
-        or _TEMPLATE.search(path)
-    ):
+    if not site.content_dir or not site.content_dir.is_dir() or _TEMPLATE.search(path):
         return False
     if placeholder := placeholder_of(link.use.url):
         return placeholder.names_a_file

@@ -27,6 +27,7 @@ class FileLinkCode(Code):
     LETTER_CASE = "repository-letter-case"
     IGNORED_BY_GIT = "ignored-by-git"
     FOR_THE_SITE = "only-for-the-site"
+    NOT_A_SOURCE = "outside-the-sources"
     NO_LINE = "no-such-line"
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from linkcore import log
 from linkcore.errors import LinkguardError
+from linkcore.files import is_under
 from linkcore.generators import registry
 from linkcore.generators.base import Project
-from linkcore.locate.files import is_under
 from linkcore.locate.layout import Layout
 from linkcore.markup import format_of
 

@@ -1,9 +1,13 @@
 """The repository's files, looked up by their exact names on any file system."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
+from linkcore.git.repository import Git, GitError
 from linkcore.verdict.nearest import Names
 
 
@@ -14,6 +18,7 @@ class Tree:
         self.top = top
         self._folders: dict[str, set[str]] = {}
         self._names: dict[str, Names] = {}
+        self._git = Git(top) if (top / ".git").exists() else None
 
     def entries(self, folder: str) -> set[str]:
         if folder not in self._folders:
@@ -21,7 +26,22 @@ class Tree:
                 self._folders[folder] = set(os.listdir(self.top / folder)) - {".git"}
             except (OSError, ValueError):
                 self._folders[folder] = set()
+            self._folders[folder] |= self._off_disk.get(folder, set())
         return self._folders[folder]
+
+    @cached_property
+    def _off_disk(self) -> dict[str, set[str]]:
+        """The entries of each folder that a sparse checkout leaves out, and that the code host has."""
+        entries = defaultdict(set)
+        with suppress(GitError):
+            for path in self._git.off_disk if self._git else ():
+                while path:
+                    path, _, name = path.rpartition("/")
+                    entries[path].add(name)
+        return entries
+
+    def is_off_disk(self, path: str) -> bool:
+        return self.has(path) and not os.path.lexists(self.top / path)
 
     def has(self, path: str) -> bool:
         return self.known_part(path) == path
@@ -68,14 +88,10 @@ class Tree:
     def ignored_by_git(self, paths: Iterable[str]) -> set[str]:
         """A file that git tracks is never among them."""
         listed = b"".join(b"./" + os.fsencode(path) + b"\0" for path in paths if path and "\0" not in path)
-        if not listed or not (self.top / ".git").exists():
+        if not listed or self._git is None:
             return set()
-        from linkcore.git.repository import Git, GitError
-
         try:
-            answer = Git(self.top).run(
-                "--no-literal-pathspecs", "check-ignore", "-z", "--stdin", given=listed
-            )
+            answer = self._git.run("--no-literal-pathspecs", "check-ignore", "-z", "--stdin", given=listed)
         except GitError:  # also its way of saying "none"
             return set()
         return {os.fsdecode(path).removeprefix("./") for path in answer.split(b"\0") if path}

@@ -124,7 +124,7 @@ class Commits:
 
     def own_mention(self, text: str) -> bool:
         """The last commit's files are asked first, since searching the history is slow."""
-        return self._is_in_head(text) or self._mention(text, "HEAD")
+        return self._git.has_text(text, "HEAD") or self._mention(text, "HEAD")
 
     def others_mention(self, text: str) -> bool:
         return self._mention(text, *_OTHER_BRANCHES)
@@ -136,13 +136,6 @@ class Commits:
 
     def _mention(self, text: str, *commits: str) -> bool:
         return bool(self._text("log", "--format=%h", "--no-textconv", f"-S{text}", *commits, "-1", "--"))
-
-    def _is_in_head(self, text: str) -> bool:
-        try:
-            self._git.run("-C", self._git.top, "grep", "--quiet", "--fixed-strings", "-e", text, "HEAD", "--")
-        except GitError:
-            return False
-        return True
 
     @cached_property
     def _main_branches(self) -> list[str]:

@@ -70,8 +70,9 @@ class FolderCopy:
 
 
 class GitCopy:
-    def __init__(self, git: "Git", tree: str) -> None:
-        """`tree` is a ref, or `ref:folder`."""
+    def __init__(self, git: "Git", tree: str, *, may_download: bool) -> None:
+        """`tree` is a ref, or `ref:folder`. A partial clone has to download its files."""
+        self._may_download = may_download
         self._git = git
         self._tree = tree
 
@@ -100,11 +101,19 @@ class GitCopy:
         from linkcore.git.repository import GitError
 
         for start in range(0, len(names), _BLOBS_AT_ONCE):
+            blobs = [self._blobs[name] for name in names[start : start + _BLOBS_AT_ONCE]]
+            if self._may_download:
+                self._git.download_blobs(blobs)
             try:
-                yield from self._git.blobs([self._blobs[n] for n in names[start : start + _BLOBS_AT_ONCE]])
+                contents = self._git.blobs(blobs)
             except GitError as error:
                 raise Unavailable(f"git cannot read the files of {self._tree} ({error})") from None
+            for content in contents:
+                if content is None:
+                    raise Unavailable(f"this partial clone lacks the files of {self._tree}")
+                yield content
 
     def below(self, folder: str) -> "GitCopy":
         ref, _, path = self._tree.partition(":")
-        return GitCopy(self._git, f"{ref}:{path.rstrip('/')}/{folder}" if path else f"{ref}:{folder}")
+        tree = f"{ref}:{path.rstrip('/')}/{folder}" if path else f"{ref}:{folder}"
+        return GitCopy(self._git, tree, may_download=self._may_download)

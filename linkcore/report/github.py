@@ -5,7 +5,7 @@ import os
 from linkcore.escaping import printable
 from linkcore.model import Finding, Result
 from linkcore.report import markdown, wording
-from linkcore.report.summary import summary_line
+from linkcore.report.summary import most_unchecked, summary_line
 from linkcore.report.view import View, folder_in_repository, path_in_repository, worth_listing
 
 SUMMARY_BYTES = 1024 * 1024  # GitHub drops a step's whole summary beyond this
@@ -34,7 +34,10 @@ def announce(result: Result, view: View) -> str:
 def _annotations(result: Result, view: View) -> str:
     folder = folder_in_repository(view.root)
     listed = worth_listing(result, view)
-    return "".join(_annotation(f, folder) for f in listed["error"] + listed["warning"] + listed["notice"])
+    commands = [_annotation(f, folder) for f in listed["error"] + listed["warning"] + listed["notice"]]
+    if most_unchecked(result):
+        commands.insert(0, _command("warning", {"title": "linkguard"}, [summary_line(result)]))
+    return "".join(commands)
 
 
 def _annotation(finding: Finding, folder: str) -> str:

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from linkcore.escaping import printable
 from linkcore.model import Finding, Result
 from linkcore.report import wording
-from linkcore.report.summary import summary_line
+from linkcore.report.summary import most_unchecked, summary_line
 from linkcore.report.view import View, file_from, folder_in_repository, standing
 
 
@@ -15,6 +15,8 @@ def render(result: Result, view: View) -> str:
     run = SubElement(suite, "testcase", classname="linkguard", name="the check ran to its end")
     if result.interrupted:
         SubElement(run, "error", message="interrupted")
+    elif gap := most_unchecked(result):
+        SubElement(run, "skipped", message=gap)
     SubElement(run, "system-out").text = _text([summary_line(result), *wording.remarks(result)])
     folder = folder_in_repository(view.root)
     failures = set(map(id, result.failing()))
@@ -27,7 +29,7 @@ def render(result: Result, view: View) -> str:
         "errors": str(int(result.interrupted)),
         "time": f"{result.seconds:.3f}",
     }
-    suite.attrib.update(totals, skipped=str(len(suite) - 1 - len(failures)))
+    suite.attrib.update(totals, skipped=str(len(suite.findall("testcase/skipped"))))
     suites = Element("testsuites", totals, name="linkguard")
     suites.append(suite)
     indent(suites)

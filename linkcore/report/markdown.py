@@ -1,22 +1,22 @@
 """A report that fits the body of a pull request.
 
-Text from pages and servers goes in code spans. Backslashes would stop markup, but GitHub finds
-mentions, issue numbers and bare URLs in the text that is left afterwards.
+All but plain words goes in code spans, since it may come from a page or a server. Backslashes would stop
+markup, but GitHub finds mentions, issue numbers and bare URLs in the text that is left afterwards.
 """
 
 import re
 from collections.abc import Iterator
 
-from linkcore.classes import RANK
+from linkcore.classes import RANK, REMOVALS
 from linkcore.escaping import printable
-from linkcore.model import Finding, Result
+from linkcore.model import Change, Finding, Result
 from linkcore.report import wording
 from linkcore.report.summary import breakage, summary_line
 from linkcore.report.view import Standing, View, by_standing, folder_in_repository, open_findings, place
 
 BODY_BYTES = 65_000  # the limit is 65,536 characters; a workflow may want to add a line
 _LONGEST_TEXT = 1000
-_REMOVALS = ("removed", "removed-anchor")
+_PLAIN_WORD = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*|\d{1,3}(?:,\d{3})*")
 _FOLD, _UNFOLD = "\n<details>\n", "\n</details>\n"
 _HEADINGS: dict[Standing, str] = {
     "error": "Errors",
@@ -51,14 +51,19 @@ def _cut_short(kept: list[str]) -> str:
 
 
 def _blocks(result: Result, view: View) -> Iterator[str]:
-    yield f"## Link check\n\n{_change(result)}**{summary_line(result)}**\n"
+    change = _change(result.change, result) if result.change else ""
+    yield f"## Link check\n\n{change}**{summary_line(result)}**\n"
     if remarks := wording.remarks(result):
         yield "\n"
-        yield from (f"- {_code(line)}\n" for line in remarks)
+        yield from (f"- {_prose(line)}\n" for line in remarks)
     folder = folder_in_repository(view.root)
     groups = by_standing(result)
-    for name, heading in _HEADINGS.items():
-        if group := groups[name]:
+    sections = {heading: groups[name] for name, heading in _HEADINGS.items()}
+    if result.change:
+        traced, others = _by_blame(result.change, sections.pop("Errors"))
+        sections = {"Errors": traced, "Errors not traced to this change": others, **sections}
+    for heading, group in sections.items():
+        if group:
             yield f"\n### {heading} ({wording.classes(group)})\n\n"
             yield from (_entry(finding, folder) for finding in group)
     if result.mended:
@@ -68,18 +73,39 @@ def _blocks(result: Result, view: View) -> Iterator[str]:
         yield from _old_rot(groups["excused"], folder)
 
 
-def _change(result: Result) -> str:
-    if result.change is None:
-        return ""
-    groups = by_standing(result)
-    broken = [finding for finding in groups["error"] if finding.kind not in _REMOVALS]
-    removed = [finding for finding in open_findings(result) if finding.kind in _REMOVALS]
-    return (
-        f"This change, since {_code(result.change.ref)}:\n\n"
-        f"- {wording.count(len(result.change.added), 'outbound link')} added\n"
-        f"- {wording.count(breakage(broken).links, 'link')} broken\n"
-        f"- {wording.count(breakage(removed).links, 'published URL')} removed\n\n"
-    )
+def _change(change: Change, result: Result) -> str:
+    errors = [finding for finding in by_standing(result)["error"] if finding.kind not in REMOVALS]
+    traced, others = _by_blame(change, errors)
+    lines = ["the outbound links that it added are unknown, since git lacks earlier versions of its files"]
+    if change.added is not None:
+        lines = [f"{wording.count(len(change.added), 'outbound link')} added"]
+    lines.append(f"{wording.count(breakage(traced).links, 'link')} broken")
+    if change.compared:
+        lines += _removals(open_findings(result))
+    summary = f"This change, since {_code(change.ref)}:\n\n" + "".join(f"- {line}\n" for line in lines) + "\n"
+    if others:
+        summary += (
+            f"The site also has {wording.count(breakage(others).links, 'broken link')} not traced to it.\n\n"
+        )
+    if not change.compared:
+        summary += (
+            "The build was not compared with the published site, so removed pages would go unnoticed.\n\n"
+        )
+    return summary
+
+
+def _by_blame(change: Change, errors: list[Finding]) -> tuple[list[Finding], list[Finding]]:
+    """Returns the errors that the change explains, and the others."""
+    return [f for f in errors if f.target in change.broke], [
+        f for f in errors if f.target not in change.broke
+    ]
+
+
+def _removals(findings: list[Finding]) -> Iterator[str]:
+    pages = {page for finding in findings if finding.kind == "removed" for page in finding.pages}
+    yield f"{wording.count(len(pages), 'published URL')} removed"
+    if anchors := {finding.target for finding in findings if finding.kind == "removed-anchor"}:
+        yield f"{wording.count(len(anchors), 'published anchor')} removed"
 
 
 def _old_rot(findings: list[Finding], folder: str) -> Iterator[str]:
@@ -92,11 +118,31 @@ def _old_rot(findings: list[Finding], folder: str) -> Iterator[str]:
 def _entry(finding: Finding, folder: str) -> str:
     lines = [
         f"- {_code(place(finding, folder))} **{finding.kind}** {_code(finding.typed)}",
-        f"  - {_code(finding.reason)}",
+        f"  - {_prose(finding.reason)}",
     ]
     for detail in wording.details(finding):
-        lines.append(f"  - {detail.label}: {_code(detail.text)}")
+        parts = [_prose(detail.remark), detail.address and _code(detail.address)]
+        lines.append(f"  - {detail.label}: {' '.join(filter(None, parts))}")
     return "\n".join(lines) + "\n"
+
+
+def _prose(text: str) -> str:
+    """Sets as code each part of a sentence that Markdown or a code host could take for more than text."""
+    text = printable(wording.shortened(text, _LONGEST_TEXT)).strip()
+    prose = " ".join(map(_piece, re.findall(r"(?:`[^`]+`|\S)+", text)))
+    return re.sub(r"^(\d+)([.)])", r"\1\\\2", prose)  # or it would start a list
+
+
+def _piece(piece: str) -> str:
+    """Sets one word, or one code span, apart from the brackets and stops around it."""
+    if piece == ">":  # between the statuses of a chain
+        return "&gt;"
+    inner = piece.lstrip("(")
+    core = inner.rstrip(").,;:")
+    before, after = piece.removesuffix(inner), inner.removeprefix(core)
+    if re.fullmatch("`[^`]+`", core):
+        return before + _code(core[1:-1]) + after
+    return piece if not core or _PLAIN_WORD.fullmatch(core) else before + _code(core) + after
 
 
 def _code(text: str) -> str:

@@ -29,6 +29,28 @@ def outcome(result: Result) -> Outcome:
 
 
 def outcome_with_cause(result: Result) -> str:
+    """Returns the outcome, with what a pass leaves open."""
+    ending = _with_threshold(result)
+    if outcome(result) == "Passed" and (gap := most_unchecked(result)):
+        return f"{ending}, but {gap}"
+    return ending
+
+
+def most_unchecked(result: Result) -> str:
+    """Returns a clause that says so if most links are unchecked, and else nothing."""
+    links = result.coverage.mostly_unchecked
+    return f"most {links} are unchecked" if links else ""
+
+
+def headline(result: Result) -> str:
+    """Says what is broken; it claims that nothing is only if the links were checked."""
+    if result.interrupted and not broken_links(result):
+        return "The check did not finish"
+    all_clear = "No new broken links" if by_standing(result)["excused"] else "No broken links"
+    return broken_links(result) or most_unchecked(result).capitalize() or all_clear
+
+
+def _with_threshold(result: Result) -> str:
     """Names `fail_on` wherever the counts alone would make the outcome a surprise."""
     groups = by_standing(result)
     ending = outcome(result)
@@ -42,10 +64,10 @@ def outcome_with_cause(result: Result) -> str:
 
 
 def tone(result: Result) -> Literal["passed", "failed", "warning"]:
-    """The outcome's colour. Broken links are never shown in green."""
+    """The outcome's colour. Neither broken nor mostly unchecked links are shown in green."""
     if outcome(result) == "Failed":
         return "failed"
-    if result.interrupted or by_standing(result)["error"]:
+    if result.interrupted or by_standing(result)["error"] or most_unchecked(result):
         return "warning"
     return "passed"
 

@@ -51,6 +51,9 @@ def redacted(finding: Finding) -> Finding:
         finding = replace(
             finding, url=mask(finding.url), typed=mask(finding.typed), target=mask(finding.target)
         )
+    if fix:
+        fix = replace(fix, url=redact(fix.url), doubt=redact(fix.doubt), edits=())
+        fix = replace(fix, advice=redact(fix.advice), paste=redact(fix.paste))
     return replace(
         finding,
         url=redact(finding.url),
@@ -61,6 +64,5 @@ def redacted(finding: Finding) -> Finding:
         built_at=redact(finding.built_at),
         manual=finding.manual and redact(finding.manual),
         pages=tuple(map(redact, finding.pages)),
-        fix=fix
-        and replace(fix, url=redact(fix.url), doubt=redact(fix.doubt), advice=redact(fix.advice), edits=()),
+        fix=fix,
     )

@@ -72,7 +72,7 @@ def _live_outbound(project: Project, settings: Settings, *, quiet: bool) -> list
         raise LinkguardError("nothing is archived: unrelated hosts all answer alike, as behind a portal")
     live = set()
     for target, verdict in outbound.verdicts.items():
-        if target not in outbound.unchecked and _is_worth_capturing(verdict):
+        if target not in outbound.unasked and _is_worth_capturing(verdict):
             live.add(urls.page_of(target))
     return sorted(live)
 

@@ -3,7 +3,6 @@
 import os
 import re
 import zlib
-from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -17,14 +16,13 @@ from linkcore.markup import format_of
 from linkcore.model import Finding
 from linkcore.run.annotate import redacted
 from linkcore.run.context import Run
+from linkcore.run.mended import IsSeen, config_of
 
 if TYPE_CHECKING:
     from linkcore.git.renames import Renames
 
 _FEW_PAGES = 10
 _TITLE = re.compile(r"(?mi)^(?:# |:?title:).{1,200}")  # many pages start with the same metadata
-
-IsSeen = Callable[[Entry], bool]  # whether the run could have seen the entry's fault, were it still there
 
 
 class Baseline:
@@ -52,7 +50,10 @@ class Baseline:
         """Writes the file. Old entries that the run could not judge stay in it."""
         current = sorted(set(map(self._entry, findings)))
         entries = {entry for entry in compare(self._accepted, current, self).gone if not is_seen(entry)}
+        # A fault that two configs show stays with the first, so that the file does not go back and forth.
+        configs = {(entry.file, entry.url): entry.config for entry in self._accepted if entry.config}
         for entry in current:
+            entry = replace(entry, config=configs.get((entry.file, entry.url), config_of(self._run.project)))
             # A link that is on most pages will be on each new one too, which is no news.
             is_rare = entry.pages <= _FEW_PAGES and 2 * entry.pages <= site_pages
             entries.add(entry if is_rare else replace(entry, pages=0))
@@ -62,10 +63,12 @@ class Baseline:
         return os.path.exists(self._root / file)
 
     def is_built(self, file: str) -> bool:
-        site_dir = self._run.project.site_dir
-        if site_dir is None:
-            return urls.is_web(file)
-        return (os.path.normpath(self._root / file) + os.sep).startswith(os.path.join(site_dir, ""))
+        project = self._run.project
+        return (
+            project.is_built_file(os.path.normpath(self._root / file))
+            if project.site_dir
+            else urls.is_web(file)
+        )
 
     def was_renamed(self, old: str, new: str) -> bool:
         rename = self._renames.successor(os.path.realpath(self._root / old))

@@ -59,5 +59,5 @@ def accept(project: Project, settings: Settings, *, quiet: bool) -> tuple[int, R
         # These come and go with the network, and would churn the file without ever failing a run.
         least = RANK[settings.fail_on]
         findings = [f for f in found if f.kind not in UNSETTLED or RANK[f.severity] >= least]
-        Baseline(run).accept(findings, could_see(judged), result.coverage.pages)
+        Baseline(run).accept(findings, could_see(run, judged), result.coverage.pages)
     return len(findings), result

@@ -83,7 +83,7 @@ def discover(
             f"there is no {registry.usual_configs()} here; name the folder of the built site"
         )
     is_root = os.path.realpath(project.site_dir) == os.path.realpath(project.root)
-    if project.generator.owns_project and is_root:
+    if folder and project.generator.owns_project and is_root and not project.has_source_map:
         raise LinkguardError(f"{folder} is the project, not its built site; leave the folder out")
     if folder is None:
         _require_content(project, settings)

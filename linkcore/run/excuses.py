@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from linkcore import urls
-from linkcore.classes import RANK
+from linkcore.classes import RANK, REMOVALS
 from linkcore.errors import LinkguardError
 from linkcore.files import in_project
 from linkcore.links import Links
 from linkcore.model import Change, Finding, Verdict
+from linkcore.run.annotate import redacted
 from linkcore.run.context import Run
 
 if TYPE_CHECKING:
     from linkcore.git.since import Additions
-    from linkcore.run.baseline import Baseline, IsSeen
+    from linkcore.run.baseline import Baseline
+    from linkcore.run.mended import IsSeen
 
 
 class Excuses:
@@ -24,10 +26,17 @@ class Excuses:
         self._additions: Additions | None = None
         self.added = self._find_added() if run.settings.since else frozenset[str]()
 
-    @property
-    def change(self) -> Change | None:
-        since = self._run.settings.since
-        return Change(since, tuple(sorted(map(urls.redact, self.added)))) if since else None
+    def change(self, findings: list[Finding], *, compared: bool) -> Change | None:
+        """Sums up what the change since the ref did. The findings are excused, but not yet redacted."""
+        if self._additions is None:
+            return None
+        from linkcore.run.blame import Blame
+
+        blame = Blame(self._additions, self._run.sources.locator)
+        errors = [finding for finding in findings if finding.severity == "error" and not finding.excused]
+        broke = [f for f in errors if f.outbound or f.kind in REMOVALS or blame.explains(f)]
+        added = tuple(sorted(map(urls.redact, self.added))) if self._additions.is_certain else None
+        return Change(self._run.settings.since, added, frozenset(redacted(f).target for f in broke), compared)
 
     @property
     def has_baseline(self) -> bool:
@@ -71,12 +80,19 @@ class Excuses:
         run, ref = self._run, self._run.settings.since
         run.progress.stage("finding the added links")
         places = run.sources.places_of(self._links.outbound, outbound=self._links.outbound)
+        base = run.git.merge_base(ref)
+        if not run.settings.offline:
+            run.git.download_changes(base)
         try:
-            self._additions = Additions(run.git.merge_base(ref), run.git, run.sources.locator)
+            self._additions = Additions(base, run.git, run.sources.locator)
             return frozenset(place.target for place in places if self._additions.has(place))
         except GitError as error:
             raise LinkguardError(f"cannot compare with {ref!r}: {error}") from None
 
     def _unless_added(self, finding: Finding) -> Finding:
-        may_fail = not finding.outbound or (self._additions and self._additions.has(finding))
-        return finding if may_fail else replace(finding, excused="since")
+        assert self._additions
+        is_added = self._additions.has(finding) if finding.outbound else True
+        if is_added is None and RANK[finding.severity] >= RANK["warning"]:  # neither blamed nor excused
+            reason = f"{finding.reason} (git cannot tell whether this change added the link)"
+            return replace(finding, severity="warning", reason=reason)
+        return replace(finding, excused="since") if is_added is False else finding

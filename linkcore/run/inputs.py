@@ -52,11 +52,17 @@ class Inputs:
     def changed_since(self, recorded: Checksums) -> list[str]:
         """The files that were edited, added or deleted."""
         changed = set(map(self.name_of, filter(os.path.isfile, self._listed()))) - recorded.keys()
-        for name, checksum in recorded.items():
-            path = os.path.normpath(os.path.join(self._root, name))
-            if not os.path.isfile(path) or _checksum(self._read(path)) != checksum:
-                changed.add(name)
+        changed.update(name for name, checksum in recorded.items() if self._differs(name, checksum))
         return sorted(changed)
+
+    def have_scripts_changed(self, recorded: Checksums) -> bool:
+        """Whether any of the code that the build runs has been edited or deleted."""
+        scripts = [name for name in map(self.name_of, self._project.scripts) if name in recorded]
+        return any(self._differs(name, recorded[name]) for name in scripts)
+
+    def _differs(self, name: str, checksum: int) -> bool:
+        path = os.path.normpath(os.path.join(self._root, name))
+        return not os.path.isfile(path) or _checksum(self._read(path)) != checksum
 
     def name_of(self, path: str | os.PathLike[str]) -> str:
         """The path from the project's root, which holds wherever the project is moved to."""

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from linkcore import urls
 from linkcore.errors import LinkguardError
+from linkcore.files import is_under
 from linkcore.generators.base import Project
-from linkcore.locate.files import is_under
 from linkcore.model import Finding, Use
 from linkcore.outside.check import targets_in
 from linkcore.outside.headings import slug

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from linkcore.classes import RANK, Kind
+from linkcore.classes import RANK, UNSETTLED, Kind
 from linkcore.files import readable_folder
 from linkcore.links import Links
 from linkcore.model import Problem, Verdict
@@ -26,11 +26,18 @@ class Outbound(Struct, frozen=True, kw_only=True):
     online: bool = True
     verdicts: dict[str, Verdict | None] = {}  # None is fine
     skipped: dict[str, str] = {}  # target: the rule that leaves it alone
-    unchecked: frozenset[str] = frozenset()  # never really asked, whether or not they have a verdict
+    unasked: frozenset[str] = frozenset()  # never really asked, whether or not they have a verdict
     cached: int = 0
     notes: list[str] = []
     problems: list[Problem] = []  # that concern no one link of the pages
     portal: bool = False  # something answers in every host's name, so nothing more should be asked
+
+    @property
+    def unclear(self) -> frozenset[str]:
+        """The targets of which no answer says whether they work."""
+        return self.unasked | {
+            url for url, found in self.verdicts.items() if found and found.kind in UNSETTLED
+        }
 
 
 def check_outbound(
@@ -62,7 +69,7 @@ def check_outbound(
     return Outbound(
         verdicts=checked.verdicts,
         skipped=checked.skipped,
-        unchecked=frozenset(checked.unchecked),
+        unasked=frozenset(checked.unasked),
         cached=checked.cached,
         notes=checked.notes,
         problems=problems,

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,7 +11,6 @@ from linkcore.errors import LinkguardError
 from linkcore.files import relative
 from linkcore.generators.base import Project
 from linkcore.links import Links
-from linkcore.locate.files import is_under
 from linkcore.locate.layout import is_document
 from linkcore.markup import format_of
 from linkcore.model import Result
@@ -18,6 +18,7 @@ from linkcore.outside.check import OutsideCheck
 from linkcore.outside.sites import Sites
 from linkcore.run.context import Run
 from linkcore.run.pipeline import conclude, find, judge
+from linkcore.run.record import generated_sources
 from linkcore.settings import Settings
 
 
@@ -33,7 +34,7 @@ def extra_files(run: Run, notes: list[str]) -> list[str]:
     sites = Sites(layout)
     outside = []
     for path in paths:
-        if is_under(path, project.site_dir) or run.settings.ignores_page(relative(path, project.root)):
+        if project.is_built_file(path) or run.settings.ignores_page(relative(path, project.root)):
             continue
         if not (is_document(path) and sites.owner_of(path) is project):
             outside.append(path)
@@ -42,7 +43,7 @@ def extra_files(run: Run, notes: list[str]) -> list[str]:
 
 def add_extra_files(run: Run, links: Links) -> None:
     run.progress.stage("reading the extra files")
-    OutsideCheck(run.sources.layout, links).run(extra_files(run, links.notes))
+    _outside_check(run, links).run(extra_files(run, links.notes))
 
 
 def check_files(
@@ -54,11 +55,15 @@ def check_files(
         links = _site_to_link_to(run) if use_build else Links(settings)
         if not settings.site_url and any(format_of(path) not in ("markdown", "rst") for path in paths):
             links.notes.append("there is no site_url, so only Markdown and rST have links to check")
-        links.pages = OutsideCheck(run.sources.layout, links).run(paths)
+        links.pages = _outside_check(run, links).run(paths)
         if paths and not links.pages:
             raise LinkguardError(links.notes[-1])
         judged = judge(run, "files", links)
         return conclude(run, judged, find(run, judged))
+
+
+def _outside_check(run: Run, links: Links) -> OutsideCheck:
+    return OutsideCheck(run.sources.layout, links, partial(generated_sources, settings=run.settings))
 
 
 def _site_to_link_to(run: Run) -> Links:

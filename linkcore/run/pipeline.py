@@ -3,10 +3,8 @@
 import time
 from collections import Counter
 from collections.abc import Collection
-from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from linkcore import urls
 from linkcore.classes import UNSETTLED, Kind
 from linkcore.links import Links
 from linkcore.model import Coverage, Finding, Problem, Result, Subject, TrendPoint
@@ -20,8 +18,7 @@ from linkcore.run.reading import read_links
 from linkcore.state import HISTORY_FILE
 
 if TYPE_CHECKING:
-    from linkcore.baseline.file import Entry
-    from linkcore.run.baseline import IsSeen
+    from linkcore.run.mended import IsSeen
     from linkcore.run.published import Comparison
 
 
@@ -33,6 +30,10 @@ class Judged(NamedTuple):
     outbound: Outbound
     excuses: Excuses
     published: "Comparison | None" = None
+
+    @property
+    def is_compared(self) -> bool:
+        return self.published is not None and self.published.compared
 
 
 def judge_links(run: Run, *, confirm: Collection[Kind] = (), is_publishing: bool = False) -> Judged:
@@ -98,14 +99,15 @@ def _without_many_notices(run: Run, problems: list[Problem]) -> tuple[list[Probl
 
 def conclude(run: Run, judged: Judged, findings: list[Finding]) -> Result:
     """The findings keep their order. They are redacted here, since all before needs their own text."""
-    findings, mended = judged.excuses.apply(findings, could_see(judged))
+    is_seen = could_see(run, judged) if judged.excuses.has_baseline else lambda _: False
+    findings, mended = judged.excuses.apply(findings, is_seen)
     findings = with_captures(findings, run.project.root, run.settings.archive.folder)
     coverage = _coverage(run, judged, problems_of(run, judged.links, judged.outbound))
     trend = _trend(run, coverage, findings)
     return Result(
         findings=list(map(redacted, findings)),
         coverage=coverage,
-        change=judged.excuses.change,
+        change=judged.excuses.change(findings, compared=judged.is_compared),
         site_name=run.project.site_name,
         repo_url=run.project.repo_url,
         notes=[*run.project.notes, *judged.links.notes, *judged.outbound.notes, *run.resource_notes()],
@@ -118,41 +120,31 @@ def conclude(run: Run, judged: Judged, findings: list[Finding]) -> Result:
     )
 
 
-def could_see(judged: Judged) -> "IsSeen":
-    """Whether this run could have seen the fault of an entry in the baseline, were it still there."""
+def could_see(run: Run, judged: Judged) -> "IsSeen":
+    from linkcore.run.mended import Sight
 
-    @cache
-    def outbound_targets() -> dict[str, bool]:
-        """By redacted target: whether it got a clear answer."""
-        settled: dict[str, bool] = {}
-        for target in judged.links.outbound:
-            verdict = judged.outbound.verdicts.get(target)
-            is_clear = target in judged.outbound.verdicts and not (verdict and verdict.kind in UNSETTLED)
-            key = urls.redact(target)
-            settled[key] = is_clear and settled.get(key, True)
-        return settled
-
-    def is_seen(entry: "Entry") -> bool:
-        if entry.kind in ("removed", "removed-anchor"):
-            return judged.published is not None and judged.published.compared
-        saw_all = judged.subject == "build"
-        return outbound_targets().get(entry.target, saw_all) if entry.outbound else saw_all
-
-    return is_seen
+    return Sight(run, judged.links, judged.outbound, compared=judged.is_compared).could_see
 
 
 def _coverage(run: Run, judged: Judged, problems: list[Problem]) -> Coverage:
-    subject, links, outbound = judged.subject, judged.links, judged.outbound
-    internal = links.ok + len({problem.target for problem in links.problems()})
-    checked = internal + len(outbound.verdicts.keys() - outbound.unchecked)
+    """Counts a link as checked only if its verdict says something about the link."""
+    links, outbound = judged.links, judged.outbound
+    internal_unclear = {p.target for p in links.problems() if p.verdict.kind in UNSETTLED}
+    internal = links.ok + len({problem.target for problem in links.problems()} - internal_unclear)
+    unclear = outbound.unclear
+    outbound_checked = len(outbound.verdicts.keys() - unclear)
+    checked = internal + outbound_checked
     return Coverage(
-        subject=subject,
+        subject=judged.subject,
         online=outbound.online,
         pages=links.pages,
         checked=checked,
-        ok=checked - len({problem.target for problem in problems} - outbound.unchecked),
+        ok=checked - len({problem.target for problem in problems} - unclear - internal_unclear),
         skipped=dict(links.skipped() + Counter(outbound.skipped.values())),
-        unchecked=links.unchecked + len(outbound.unchecked),
+        unchecked=links.unchecked + len(internal_unclear) + len(unclear),
+        unasked=links.unchecked + len(outbound.unasked),
+        outbound_checked=outbound_checked,
+        outbound_unchecked=len(unclear),
         cached=outbound.cached,
         requests=run.requests,
     )

@@ -20,7 +20,7 @@ from linkcore.run.inputs import Checksums, Inputs, checksum_of_pages
 from linkcore.settings import Settings, check_table
 from linkcore.state import make_state_dir
 
-_VERSION = 2
+_VERSION = 3
 _NAMES = "build-*.json"
 # The plugin's options that decide a verdict. The others are left out, since some hold secrets.
 _KEPT_OPTIONS = {
@@ -75,7 +75,7 @@ def record_build(description: Description, settings: Settings) -> None:
 
 def last_build(project: Project, settings: Settings, site_dir: Path | None = None) -> LastBuild | None:
     """The newest recorded build that is still in its folder, or else in `site_dir` if that is given."""
-    files = sorted(settings.state_dir(project.root).glob(_NAMES), reverse=True)
+    files = _newest_first(project, settings)
     for position, file in enumerate(files):
         record = _read(file, project)
         if record is None:
@@ -92,6 +92,24 @@ def last_build(project: Project, settings: Settings, site_dir: Path | None = Non
         log.debug("using %s; changed since: %s", file.name, ", ".join(built.changed_sources) or "nothing")
         return LastBuild(built, record.options)
     return None
+
+
+def generated_sources(project: Project, settings: Settings) -> frozenset[str] | None:
+    """Returns the sources that hooks and plugins added to the last build, wherever its site now is.
+
+    None if no build on record had the same hooks and plugins.
+    """
+    for file in _newest_first(project, settings):
+        record = _read(file, project)
+        if record is None or not set(project.source_makers) <= set(record.project.source_makers):
+            continue
+        if not Inputs(record.project, settings).have_scripts_changed(record.inputs):
+            return record.project.generated_sources
+    return None
+
+
+def _newest_first(project: Project, settings: Settings) -> list[Path]:
+    return sorted(settings.state_dir(project.root).glob(_NAMES), reverse=True)
 
 
 def _read(file: Path, project: Project) -> _Record | None:

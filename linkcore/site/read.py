@@ -1,12 +1,13 @@
 """Reads a built folder, has its internal links judged, and sets the outbound ones aside."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 
 from linkcore import urls
 from linkcore.errors import LinkguardError
 from linkcore.extract import LimitError
-from linkcore.files import relative
+from linkcore.files import is_under, relative
 from linkcore.generators.base import Project
 from linkcore.hosting.find import find_hosting
 from linkcore.links import Links
@@ -87,15 +88,26 @@ def all_links(files: SiteFiles) -> Iterator[tuple[str, Use]]:
 
 
 def _unchecked(files: SiteFiles, project: Project, settings: Settings) -> frozenset[str]:
+    unchecked = project.unchecked | _projects_own(files, project)
     if not settings.ignore_pages:
-        return project.unchecked
+        return unchecked
     ignored = set(filter(settings.ignores_page, files.names))
     for page, source in project.page_sources.items():
         if settings.ignores_page(relative(source, project.root)):
             ignored.add(page)
     if ignored.issuperset(files.pages):
         raise LinkguardError("`ignore_pages` leaves no page to check")
-    return project.unchecked | ignored
+    return unchecked | ignored
+
+
+def _projects_own(files: SiteFiles, project: Project) -> set[str]:
+    """Returns the templates, sources and packages' files of a project that is built into its own folder."""
+    assert project.site_dir
+    if not (project.generator.owns_project and is_under(str(project.root), project.site_dir)):
+        return set()
+    own = {page for page in files.pages if re.search(r"(?:^|/)(?:\.|site-packages/|node_modules/)", page)}
+    own.update(page for page in files.pages if not project.is_built_file(project.site_dir / page))
+    return own - project.page_sources.keys()
 
 
 def _read_sheets(site: BuiltSite, scanner: Scanner, early: EarlyDocuments | None) -> None:

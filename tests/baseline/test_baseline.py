@@ -180,7 +180,7 @@ def test_rewriting_asks_only_about_entries_that_are_gone(path):
         (b'{"name": "another file"}', "damaged.*version"),
         (VERSION_1.replace('"dead"', '"deceased"').encode(), "damaged.*deceased"),
         (VERSION_1.encode("utf-16"), "not UTF-8"),
-        (b'{"version": 3, "links": {}}', "version 3.*upgrade"),
+        (b'{"version": 4, "links": {}}', "version 4.*upgrade"),
         (b'{\r\n<<<<<<< HEAD\r\n"version": 1\r\n=======\r\n>>>>>>> main\r\n}', "merge-conflict"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

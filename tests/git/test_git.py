@@ -7,6 +7,8 @@ import pytest
 
 from linkcore.errors import LinkguardError
 
+from support.clones import LACK_OLD_FILES
+
 TEXT = "A page with enough words for git to know it again.\n"
 
 
@@ -59,11 +61,15 @@ def test_an_unclear_date_is_not_guessed(site, value, fault):
         site.date_of("a.md")
 
 
-def test_the_git_date_is_when_the_file_was_first_added(site):
+def test_the_git_date_is_when_the_file_was_first_added(site, clone):
     site.commit({"é a.md": TEXT}, date="2015-06-07T12:00:00")
     site.git("mv", "é a.md", "b.md")
     site.commit({"c.md": "other"})
     site.unbuilt({"new.md": ""})
+    if clone == "shallow":
+        with pytest.raises(ValueError, match="too shallow"):
+            site.date_of("b.md")
+        return
     dates = [site.date_of(name) for name in ("b.md", "c.md", "new.md", "https://e.example/")]
     assert dates == [date(2015, 6, 7), date(2020, 1, 2), None, None]
 
@@ -95,7 +101,20 @@ def test_refs_that_cannot_be_compared_with(site, tmp_path):
         site.open({}).repository.merge_base("first")
 
 
-def test_a_project_in_a_folder_of_its_repository(site):
+def test_a_partial_clone_does_not_guess_the_age_of_a_file_that_may_have_been_renamed(site, clone):
+    site.commit({"a.md": TEXT * 5}, date="2015-06-07T12:00:00")
+    site.git("mv", "a.md", "b.md")
+    site.commit({"b.md": TEXT * 6})
+    if clone in LACK_OLD_FILES:
+        with pytest.raises(ValueError, match="has no date, and this"):
+            site.open({}).date_of("b.md")
+    else:
+        assert site.open({}).date_of("b.md") == date(2015, 6, 7)
+
+
+def test_a_project_in_a_folder_of_its_repository(site, clone):
+    site.commit({"README.md": ""}, date="2015-06-07T12:00:00")
+    site.git("switch", "-c", "work")
     site.commit({"web/a.md": TEXT})
     site.root /= "web"
     assert site.open({}).date_of("a.md") == date(2020, 1, 2)

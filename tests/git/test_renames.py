@@ -6,16 +6,18 @@ from linkcore.git.likeness import Grounds
 from linkcore.git.renames import Renames
 from linkcore.git.repository import Git
 
+from support.clones import LACK_OLD_FILES, as_cloned
 from support.projects import write
 from support.reorganising import prose
 
+pytestmark = pytest.mark.usefixtures("clone")
 LICENCE, TEXT, OTHER = prose("licence", 200), prose("text"), prose("other")
 
 
 def successor(site, name):
-    rename = Renames(Git(site.root), str(site.root), built=site.root / "site").successor(
-        str(site.root / name)
-    )
+    with as_cloned(site.root):
+        renames = Renames(Git(site.root), str(site.root), built=site.root / "site")
+        rename = renames.successor(str(site.root / name))
     return rename and (rename.new.removeprefix(str(site.root))[1:].replace("\\", "/"), rename.evidence)
 
 
@@ -71,22 +73,25 @@ def successor(site, name):
         ({"a.md": TEXT}, {"b.md": OTHER}, None),
     ],
 )
-def test_what_became_of_a_deleted_file(site, before, after, expected, is_committed):
+def test_what_became_of_a_deleted_file(site, before, after, expected, is_committed, clone):
     site.commit(before)
     (site.root / "a.md").unlink()
     write(site.root, after)
     if is_committed:
         site.commit()
+        is_same_file = before["a.md"] in after.values()  # which its id shows, with no need to read it
+        if clone == "shallow" or (clone in LACK_OLD_FILES and not is_same_file):
+            expected = None
     assert successor(site, "a.md") == expected
 
 
-def test_a_chain_runs_through_commits_the_index_and_the_disk(site):
+def test_a_chain_runs_through_commits_the_index_and_the_disk(site, clone):
     site.commit({"a.md": TEXT})
     site.git("mv", "a.md", "b.md")
     site.commit()
     site.git("mv", "b.md", "c.md")
     (site.root / "c.md").rename(site.root / "d.md")
-    assert successor(site, "a.md") == ("d.md", Grounds.IDENTICAL)
+    assert successor(site, "a.md") == (None if clone == "shallow" else ("d.md", Grounds.IDENTICAL))
     earlier = Renames(Git(site.root), str(site.root)).predecessors(str(site.root / "d.md"))
     assert [rename.old for rename in earlier] == [str(site.root / name) for name in ("b.md", "a.md")]
 

@@ -4,6 +4,7 @@ from support.checking import article
 from support.projects import report, run, write
 from support.web import Reply
 
+pytestmark = pytest.mark.usefixtures("clone")
 TEXT = "".join(f"Paragraph {n} of a page that git can recognise.\n\n" for n in range(20))
 SETTINGS = {
     "linkguard.toml": "ignore = ['^https://(?!site[.]invalid)']\n[external_links]\nallow_private = true\n"

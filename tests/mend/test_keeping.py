@@ -7,6 +7,8 @@ import pytest
 from support.projects import report, write
 from support.reorganising import PELICAN, Project, mkdocs, post, prose
 
+pytestmark = pytest.mark.usefixtures("clone")
+
 GUIDE = f"# Guide\n\n## macOS version support\n\n{prose('mac')}\n\n## iOS version support\n\n{prose('ios')}\n"
 DOCS = {"docs/index.md": "# Home\n\n[g](guide.md)\n", "docs/guide.md": GUIDE}
 REDIRECTS = "- redirects:\n    redirect_maps:\n      ancient.md: guide.md\n"

@@ -7,6 +7,7 @@ import pytest
 from support.projects import linkguard, run
 from support.reorganising import OFFLINE, PELICAN, Project, mkdocs, post, prose
 
+pytestmark = pytest.mark.usefixtures("clone")
 GUIDE = f"# Guide\n\n## macOS version support\n\n{prose('mac')}\n\n## iOS version support\n\n{prose('ios')}\n"
 
 

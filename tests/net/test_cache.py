@@ -108,9 +108,7 @@ def test_max_per_run_takes_new_links_and_then_the_longest_unchecked(tmp_path, we
     def run(*paths):
         limits = {"max_per_run": 1, "cache_ttl_days": 0}
         assert (
-            check_links(
-                tmp_path, *(web.url + path for path in paths), external_links=limits
-            ).coverage.unchecked
+            check_links(tmp_path, *(web.url + path for path in paths), external_links=limits).coverage.unasked
             == 1
         )
 

@@ -62,7 +62,7 @@ def test_a_host_that_sheds_load_with_503_is_slowed(tmp_path, serve):
 def test_pages_that_are_down_do_not_slow_their_host(tmp_path, serve):
     server = serve({f"/{n}": Reply(503) for n in range(0, 200, 10)}, other=FILE)
     result = check_links(tmp_path, *(f"{server.url}/{n}" for n in range(200)))
-    assert (Counter(classes(result).values()), result.coverage.unchecked) == ({"unverifiable": 20}, 0)
+    assert (Counter(classes(result).values()), result.coverage.unasked) == ({"unverifiable": 20}, 0)
 
 
 @pytest.mark.parametrize(("head", "is_shedding"), [(200, True), (503, False)])

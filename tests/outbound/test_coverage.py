@@ -38,7 +38,7 @@ def test_an_added_link_is_settled_before_old_ones_use_up_the_quota(tmp_path, ser
     old, new = [f"{server.url}/{n}" for n in range(100)], server.url + "/typo"
     outbound = ask(tmp_path, [*old, new], added={new})
     assert outbound.verdicts[new].kind == "dead"
-    assert outbound.unchecked == {target for target in old if outbound.verdicts[target]} != set()
+    assert outbound.unasked == {target for target in old if outbound.verdicts[target]} != set()
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_an_added_link_is_settled_before_old_ones_use_up_the_quota(tmp_path, ser
 def test_an_added_link_that_could_not_be_asked_is_a_warning(tmp_path, serve, reply, settings):
     first, second, old = (f"{serve(other=reply).url}/{n}" for n in range(3))
     outbound = ask(tmp_path, [old, first, second], settings, added={first, second})
-    assert {old, second} <= outbound.unchecked
+    assert {old, second} <= outbound.unasked
     assert outbound.verdicts[second].severity == "warning"
     assert old not in outbound.verdicts or outbound.verdicts[old].severity is None
 
@@ -60,7 +60,7 @@ def test_an_added_link_that_could_not_be_asked_is_a_warning(tmp_path, serve, rep
 def test_an_added_link_whose_host_gives_no_answer_is_a_warning(tmp_path, serve):
     old, new = (serve(other=Reply(delay=60)).url + "/1" for _ in range(2))
     outbound = ask(tmp_path, [old, new], {"external_links": {"timeout_ms": 200}}, added={new})
-    assert outbound.unchecked == {new}
+    assert outbound.unasked == {new}
     assert [outbound.verdicts[link].severity for link in (old, new)] == [None, "warning"]
 
 
@@ -71,7 +71,7 @@ def test_silent_hosts_do_not_starve_a_healthy_one(tmp_path, serve):
     limits = {"concurrency": 12, "timeout_ms": 60_000}
     outbound = ask(tmp_path, silent + healthy, {"deadline_s": 15, "external_links": limits})
     assert (outbound.verdicts[healthy[0]], outbound.verdicts[healthy[1]].kind) == (None, "dead")
-    assert outbound.unchecked == set(silent)
+    assert outbound.unasked == set(silent)
 
 
 def test_a_slow_host_that_made_room_is_asked_again(tmp_path, serve):

@@ -14,6 +14,8 @@ from support.checking import words
 from support.projects import linkguard, run, write
 from support.web import Reply
 
+pytestmark = pytest.mark.usefixtures("clone")
+
 
 class Project:
     """A project in git, and its live site: a folder, which is served too, and is the branch gh-pages."""

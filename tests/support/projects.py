@@ -6,6 +6,8 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
+from support.clones import as_cloned
+
 
 def write(root, files):
     for name, content in files.items():
@@ -20,16 +22,17 @@ def program(name):
 
 
 def run(name, *args, cwd, env=None, **options):
-    return subprocess.run(
-        [program(name), *map(str, args)],
-        cwd=cwd,
-        env={**os.environ, **(env or {})},
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace" if os.name == "nt" else "strict",  # there, text for people is in the code page
-        timeout=120,
-        **options,
-    )
+    with as_cloned(Path(cwd)):
+        return subprocess.run(
+            [program(name), *map(str, args)],
+            cwd=cwd,
+            env={**os.environ, **(env or {})},
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace" if os.name == "nt" else "strict",  # there, text for people is in the code page
+            timeout=120,
+            **options,
+        )
 
 
 def linkguard(*args, cwd, **options):

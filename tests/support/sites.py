@@ -19,6 +19,7 @@ from linkcore.mend.plan import Plan
 from linkcore.model import Fix, Problem, Use, Verdict
 from linkcore.settings import Settings
 
+from support.clones import as_cloned
 from support.projects import write
 
 # Each prints the map from built files to sources that a plugin would have.
@@ -124,7 +125,8 @@ class Site:
         return Plan(findings, self.sources.locator)
 
     def date_of(self, file):
-        return date_of(file, self.sources.layout, self.repository)
+        with as_cloned(self.root):
+            return date_of(file, self.sources.layout, self.repository)
 
     def git(self, *args, date="2020-01-02T03:04:05"):
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]

@@ -28,7 +28,7 @@ class HostRules:
         line = f"{source} {self._path(new_url)} 301"
         name = self._hosting.redirects_file
         if name is None:
-            return Remedy(self._advice(source, self._path(new_url), line))
+            return self._advice(source, self._path(new_url), line)
         file = self._root / name
         text = self._read(file)
         # The first rule that fits wins, so the new one goes before any pattern.
@@ -40,7 +40,7 @@ class HostRules:
             edit = Edit(len(text), len(text), f"\n{line}")
         else:
             edit = Edit(len(text), len(text), f"{line}\n")
-        return Remedy(f"add `{line}` to {name}", {file: [edit]})
+        return Remedy(f"add `{line}` to {name}", line, {file: [edit]})
 
     def retarget(self, old_page: str, new_page: str) -> dict[Path, list[Edit]]:
         rules, new_url = self._rules_by_page.get(old_page, []), self._pages.url_of(new_page)
@@ -67,17 +67,18 @@ class HostRules:
             text, start, end
         )
 
-    def _advice(self, source: str, destination: str, line: str) -> str:
+    def _advice(self, source: str, destination: str, line: str) -> Remedy:
         rule_files = self._hosting.platform.rule_files
         if rule_files == ("vercel.json",):
             rule = f'{{"source": "{source}", "destination": "{destination}", "permanent": true}}'
-            return f"add `{rule}` to `redirects` in vercel.json"
+            return Remedy(f"add `{rule}` to `redirects` in vercel.json", rule)
         if "_redirects" in rule_files and self._hosting.name:
-            return f"publish a file `_redirects` with the line `{line}`"
+            return Remedy(f"publish a file `_redirects` with the line `{line}`", line)
         if not source.endswith(("/", ".html")):
-            return f"keep a copy of the file at {source}"
+            return Remedy(f"keep a copy of the file at {source}", "")
         page = source + "index.html" if source.endswith("/") else source
-        return f'publish {page} with the line `<meta http-equiv="refresh" content="0; url={destination}">`'
+        refresh = f'<meta http-equiv="refresh" content="0; url={destination}">'
+        return Remedy(f"publish {page} with the line `{refresh}`", refresh)
 
     def _path(self, url: str) -> str:
         """As the rules spell it."""

@@ -85,7 +85,7 @@ class KeptUrls:
             link = urls.respell("./", self._pages.url_of(page), self._url_of(found))
             note = f'{anchor_mark(anchor)}See <a href="{link}">{html.escape(found.title)}</a>.'
             finding = replace(finding, manual="only the old page can keep this anchor, in words of yours")
-            return self._kept(finding, found, Remedy(f"add `{note}` to the old page"))
+            return self._kept(finding, found, Remedy(f"add `{note}` to the old page", note))
         place = self._heading_of(found)
         if place:
             line = place.source.line(place.heading.title_start)
@@ -134,7 +134,8 @@ class KeptUrls:
 
     def _anchor_remedy(self, anchor: str, place: _SourceHeading | None) -> Remedy:
         if place is None:
-            return Remedy(f"add `{anchor_mark(anchor)}` where that section is written")
+            mark = anchor_mark(anchor)
+            return Remedy(f"add `{mark}` where that section is written", mark)
         file = self._layout.project.root / place.source.name
         return self._keeper.keep_anchor(anchor, file, place.source.form, place.heading)
 
@@ -154,7 +155,7 @@ class KeptUrls:
     def _kept(
         self, finding: Finding, found: Destination, remedy: Remedy, further: Iterable[SourceEdit] = ()
     ) -> Followed:
-        fix = Fix("keep", self._url_of(found), advice=remedy.advice)
+        fix = Fix("keep", self._url_of(found), advice=remedy.advice, paste=remedy.paste)
         if remedy.edits:
             finding = replace(finding, fix=replace(fix, edits=(*self._placed(remedy.edits), *further)))
         else:

@@ -9,9 +9,9 @@ from functools import cache, cached_property
 from linkcore import urls
 from linkcore.extract import Document
 from linkcore.extract.html import extract
-from linkcore.files import relative
+from linkcore.files import is_under, relative
 from linkcore.git.likeness import phrases_of, share, telling_name, words_of
-from linkcore.locate.files import SourceFile, Unreadable, is_under, read_bytes
+from linkcore.locate.files import SourceFile, Unreadable, read_bytes
 from linkcore.locate.folders import walk
 from linkcore.locate.layout import Layout
 from linkcore.locate.link_parts import built_spellings, split_link

@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from linkcore import log
-from linkcore.files import relative
+from linkcore.files import is_under, relative
 from linkcore.git.likeness import Prose, share
 from linkcore.git.renames import Rename, renames_in
 from linkcore.git.repository import FileChange, Git, GitError
-from linkcore.locate.files import SourceFile, is_under
+from linkcore.locate.files import SourceFile
 from linkcore.locate.layout import Layout
 from linkcore.locate.routes import default_names, route, slug
 from linkcore.markup import format_of
@@ -42,6 +42,8 @@ class Past:
 
     def read_ahead(self) -> None:
         """Asks git all that depends on no finding. The answers stay with the Git."""
+        if self._git.is_partial:  # what it lacks is worth a note only if a finding needs it
+            return
         self._renames.read_ahead()
         self._blobs_under(self._real_folder)
         log.debug("%d sources have changed lately", len(self._lately_changed))
@@ -98,8 +100,8 @@ class Past:
             deleted = [c for c in self._recent_changes if c.status == "D" and format_of(c.old) in PROSE]
             self._read({change.old_blob: change.old for change in deleted})
         if rename.old_blob not in self._links:
-            [before] = self._read({rename.old_blob: rename.old})
-            self._links[rename.old_blob] = {occurrence.link for occurrence in before.scan.occurrences}
+            before = self._read({rename.old_blob: rename.old})
+            self._links[rename.old_blob] = {found.link for file in before for found in file.scan.occurrences}
         return self._links[rename.old_blob]
 
     def versions(self, file: str) -> Iterator[SourceFile]:
@@ -108,8 +110,8 @@ class Past:
             blobs = self._blobs_under(self._scope_of(name)).get(os.path.realpath(name), [])
             yield from self._read(dict.fromkeys(blobs[:_VERSIONS], name))
 
-    def text_beside(self, version: SourceFile, file: str) -> str:
-        """What another file said when a version that `versions` gave was last current."""
+    def text_beside(self, version: SourceFile, file: str) -> str | None:
+        """What another file said when a version that `versions` gave was last current; None if unknown."""
         try:
             commit = "HEAD"
             for change in self._git.history(f"-n{_COMMITS}", "--", self._scope_of(version.path)):
@@ -117,10 +119,11 @@ class Past:
                     commit = f"{change.commit}^"
                     break
             paths = [os.path.realpath(name) for name in self._names_of(file)]
-            names = [f"{commit}:{relative(path, self._git.top)}" for path in paths if "\n" not in path]
-            return " ".join(data.decode(errors="replace") for data in self._git.blobs(names))
+            names = [(commit, relative(path, self._git.top)) for path in paths if "\n" not in path]
+            contents = self._git.blobs(list(filter(None, self._git.ids_at(names))))
         except (GitError, UnicodeError):
-            return ""
+            return None
+        return None if None in contents else b" ".join(filter(None, contents)).decode(errors="replace")
 
     def _names_of(self, file: str) -> list[str]:
         return [file, *(rename.old for rename in self.predecessors(file))]
@@ -134,16 +137,18 @@ class Past:
         return self._layout.files.get(self._named(change.old)) if os.path.isfile(change.old) else None
 
     def _read(self, files_by_blob: dict[str, str]) -> list[SourceFile]:
+        """Returns the versions that git can read."""
         unread = [blob for blob in files_by_blob if blob not in self._sources]
         try:
             contents = self._git.contents(unread)
         except GitError:
-            contents = [b""] * len(unread)
+            contents = [None] * len(unread)
         dialect = self._layout.project.generator.python_markdown
         for blob, data in zip(unread, contents, strict=True):
             file = files_by_blob[blob]
-            self._sources[blob] = SourceFile(file, file, data, format_of(file) or "markdown", dialect)
-        return [self._sources[blob] for blob in files_by_blob]
+            if data is not None:
+                self._sources[blob] = SourceFile(file, file, data, format_of(file) or "markdown", dialect)
+        return [self._sources[blob] for blob in files_by_blob if blob in self._sources]
 
     @cached_property
     def _recent_changes(self) -> list[FileChange]:
@@ -167,7 +172,7 @@ class Past:
         changes = [c for c in self._recent_changes if c.status != "A" and format_of(c.old) in PROSE]
         del changes[_RECENT_FILES:]
         self._read({change.old_blob: change.old for change in changes})
-        return [_Before(change, self._sources[change.old_blob]) for change in changes]
+        return [_Before(c, self._sources[c.old_blob]) for c in changes if c.old_blob in self._sources]
 
     @cached_property
     def _by_lost_slug(self) -> dict[str, set[str]]:

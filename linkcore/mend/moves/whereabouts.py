@@ -192,16 +192,17 @@ class Whereabouts:
         likely = [other for other in pages.quoting(old.section.text) if other != page]
         if there := old.on_other_pages({other: pages.outline(other) for other in likely}):
             section = pages.outline(there.page)[there.position]
-            is_copy = there.evidence.is_proof and old.is_in(self._text_then(there.page, version))
+            is_copy = there.evidence.is_proof and self._may_have_had(there.page, old, version)
             yield Destination(
                 there.page, Grounds.COPY if is_copy else there.evidence, section.anchor, section.title
             )
 
-    def _text_then(self, page: str, version: SourceFile | None) -> str:
-        """What a page said beside that version of another, or on the published site."""
+    def _may_have_had(self, page: str, old: OldSection, version: SourceFile | None) -> bool:
+        """Whether a page may have had the section, at that version of another or on the published site."""
         if version is None:
-            return " ".join(section.text for section in self._old_outline(page))
-        return " ".join(self._past.text_beside(version, part.path) for part in self._pages.sources(page))
+            return old.is_in(" ".join(section.text for section in self._old_outline(page)))
+        texts = [self._past.text_beside(version, part.path) for part in self._pages.sources(page)]
+        return None in texts or old.is_in(" ".join(filter(None, texts)))
 
     def _read_old_outline(self, page: str) -> Outline:
         html = self.old_page(page)

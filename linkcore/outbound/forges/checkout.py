@@ -128,9 +128,9 @@ class Checkout:
                 commit = ref if ref in pushed else self.clone.commit_of(ref)
                 if commit or self._merge.goes_into(ref):
                     located.append((link, ref, path, bool(commit) and not self.is_fork))
-                    names += [f"{commit or 'HEAD'}:{path}", f"HEAD:{path}"]
+                    names += [(commit or "HEAD", path), ("HEAD", path)]
                     break
-        objects = self.clone.objects(names)
+        objects = self.clone.git.ids_at(names)
         files = []
         for (link, ref, path, is_known), at_ref, at_head in zip(
             located, objects[::2], objects[1::2], strict=True
@@ -146,9 +146,8 @@ class Checkout:
     def _contents(self, files: list[LinkedFile]) -> list[tuple[LinkedFile, bytes]]:
         """A file that cannot be read is left out."""
         committed = [file for file in files if file.blob]
-        contents: list[tuple[LinkedFile, bytes]] = []
-        if committed:
-            contents += zip(committed, self.clone.git.blobs([file.blob for file in committed]), strict=True)
+        read = zip(committed, self.clone.git.blobs([file.blob for file in committed]), strict=True)
+        contents = [(file, content) for file, content in read if content is not None]
         for file in files:
             path = self._merge.on_disk(file.path)
             if not file.blob and not leads_out(path, self.clone.git.top):

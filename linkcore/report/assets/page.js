@@ -6,18 +6,22 @@ const naturally = new Intl.Collator("en", { numeric: true }).compare;
 const form = document.getElementById("filters");
 const main = document.getElementById("groups");
 const foldButton = document.getElementById("fold");
-const { words: searchField, kind: kindField, grouping: groupingField, fixable: fixableField } = form.elements;
+const onlyNotice = document.getElementById("only");
+const { words: searchField, kind: kindField, grouping: groupingField } = form.elements;
+const { fixable: fixableField, guesses: guessesField } = form.elements;
 const standingFields = [...form.querySelectorAll("[name=standing]")];
 const findings = [...main.querySelectorAll(".finding")].map(readFinding);
+const files = new Set(findings.map((finding) => finding.fileText));
 
 let groups = [];
 let folding = ""; // "open" or "closed" once the reader has chosen
+let chosen = new Map(); // by a group's name: whether the reader has opened or closed that one
+let only = null; // the name of the one group to show
 let isTyping = false; // one search is one step for Back, however many letters it has
 
 function readFinding(node) {
-  const [, about] = node.children;
-  const { standing, kind, host } = node.dataset;
-  return { ...node.dataset, node, text: normalised(`${standing} ${kind} ${about.textContent} ${host}`) };
+  const { file, host } = node.dataset;
+  return { ...node.dataset, node, fileText: normalised(file), text: normalised(`${node.textContent} ${host}`) };
 }
 
 function normalised(text) {
@@ -49,8 +53,11 @@ function saveView({ isNewStep }) {
   if (kindField.value) view.set("class", kindField.value);
   if (hiddenStandings().length) view.set("hide", hiddenStandings().join(" "));
   if (fixableField.checked) view.set("fix", "1");
+  if (!guessesField.checked) view.set("guesses", "0");
   if (groupingField.selectedIndex) view.set("by", groupingField.value);
+  if (only !== null) view.set("only", only);
   if (folding) view.set("groups", folding);
+  for (const [name, isOpen] of chosen) view.append(isOpen ? "open" : "closed", name);
   if (isNewStep) history.pushState(null, "", `#${view}`);
   else history.replaceState(null, "", `#${view}`);
 }
@@ -62,8 +69,12 @@ function loadView() {
   choose(kindField, view.get("class"));
   choose(groupingField, view.get("by"));
   fixableField.checked = view.has("fix");
+  guessesField.checked = !view.has("guesses");
   for (const field of standingFields) field.checked = !hidden.includes(field.value);
   folding = view.get("groups") ?? "";
+  chosen = new Map(["open", "closed"].flatMap((key) => view.getAll(key).map((name) => [name, key === "open"])));
+  only = view.get("only");
+  if (!findings.some(isInOnlyGroup)) only = null; // a link from another run's report
   isTyping = false;
   update();
 }
@@ -80,20 +91,30 @@ function searchTerms() {
   return [...terms].map(([, phrase, word]) => phrase ?? word);
 }
 
+// A file's whole name means that file, and not the findings that mention it or have a longer name.
+function hasTerm(finding, term) {
+  return files.has(term) ? finding.fileText === term : finding.text.includes(term);
+}
+
+function isInOnlyGroup(finding) {
+  return only === null || finding[groupingField.value] === only;
+}
+
 function filtered() {
   const terms = searchTerms();
   const hidden = hiddenStandings();
   const kind = kindField.value;
   const onlyFixable = fixableField.checked;
-  const found = findings.filter((finding) => terms.every((term) => finding.text.includes(term)));
+  const found = findings.filter(isInOnlyGroup).filter((finding) => terms.every((term) => hasTerm(finding, term)));
   const byStanding = (finding) => !hidden.includes(finding.standing);
   const byKind = (finding) => !kind || finding.kind === kind;
-  const byFix = (finding) => !onlyFixable || "fixable" in finding;
+  const byFix = (finding) => ("guess" in finding ? guessesField.checked : !onlyFixable || "fixable" in finding);
   // Each control counts what the other controls let through.
   return {
     matches: found.filter(byStanding).filter(byKind).filter(byFix),
     ofAnyStanding: found.filter(byKind).filter(byFix),
     ofAnyKind: found.filter(byStanding).filter(byFix),
+    ofAnyFix: found.filter(byStanding).filter(byKind),
   };
 }
 
@@ -101,7 +122,7 @@ function countOf(some, key, value) {
   return some.filter((finding) => finding[key] === value).length;
 }
 
-function showCounts({ matches, ofAnyStanding, ofAnyKind }) {
+function showCounts({ matches, ofAnyStanding, ofAnyKind, ofAnyFix }) {
   for (const field of standingFields) {
     field.nextElementSibling.textContent = tally(field.value, countOf(ofAnyStanding, "standing", field.value));
   }
@@ -110,6 +131,10 @@ function showCounts({ matches, ofAnyStanding, ofAnyKind }) {
   }
   const fixable = matches.filter((finding) => "fixable" in finding);
   fixableField.nextElementSibling.textContent = `(${number(fixable.length)})`;
+  const guesses = countOf(ofAnyFix, "guess", "");
+  guessesField.nextElementSibling.textContent = `${number(guesses)} ${guesses === 1 ? "guess" : "guesses"}`;
+  onlyNotice.hidden = only === null;
+  onlyNotice.firstElementChild.textContent = only;
   const share = `${number(matches.length)} of ${number(findings.length)} findings`;
   document.getElementById("shown").value = share;
   document.getElementById("nothing").hidden = matches.length > 0;
@@ -121,6 +146,8 @@ function filtersInWords() {
   const filters = hiddenStandings().map((standing) => `hiding “${standing}”`);
   if (kindField.value) filters.push(`class ${kindField.value}`);
   if (fixableField.checked) filters.push("only with a fix or a guess");
+  if (!guessesField.checked) filters.push("hiding guesses");
+  if (only !== null) filters.push(`only ${only}`);
   if (searchField.value.trim()) filters.push(`search for ${searchField.value.trim()}`);
   return filters.join("; ");
 }
@@ -130,6 +157,8 @@ function filtersInWords() {
 class Group {
   constructor(name, members) {
     this.name = name;
+    this.size = members.length;
+    this.isOpen = false; // as the script last set it, so that the reader's own toggling can be told apart
     this.counts = STANDINGS.map((standing) => countOf(members, "standing", standing));
     this.waiting = members.sort(worstFirst); // not on the page yet
     this.list = element("ul");
@@ -140,8 +169,11 @@ class Group {
     this.section = element("details");
     this.section.append(this.heading(), this.list, this.more);
     this.section.addEventListener("toggle", () => {
+      if (this.section.open === this.isOpen || !this.section.isConnected) return;
+      chosen.set(name, this.section.open);
       this.setOpen(this.section.open);
       labelFoldButton();
+      saveView({ isNewStep: false });
     });
     this.moreButton.addEventListener("click", () => {
       const next = this.waiting[0].node;
@@ -158,11 +190,16 @@ class Group {
       const count = this.counts[rank];
       if (count) summary.append(" ", element("span", `badge ${standing}`, tally(standing, count)));
     });
+    if (only === null) {
+      const button = element("button", "only", "Only this");
+      button.addEventListener("click", () => showOnly(this.name));
+      summary.append(button);
+    }
     return summary;
   }
 
   setOpen(isOpen) {
-    this.section.open = isOpen;
+    this.section.open = this.isOpen = isOpen;
     // A group that a later filter has replaced must not take the findings back.
     if (isOpen && this.section.isConnected && !this.list.firstChild) this.showMore(BATCH);
   }
@@ -170,10 +207,18 @@ class Group {
   showMore(count) {
     for (const { node } of this.waiting.splice(0, count)) {
       addCopyButton(node);
+      openWhatIsSought(node);
       this.list.append(node);
     }
     this.more.hidden = !this.waiting.length;
     this.moreButton.textContent = `Show more (${number(this.waiting.length)} left)`;
+  }
+}
+
+function openWhatIsSought(node) {
+  for (const fold of node.querySelectorAll("details")) {
+    const text = normalised(fold.lastElementChild.textContent);
+    fold.open = searchTerms().some((term) => !files.has(term) && text.includes(term));
   }
 }
 
@@ -216,10 +261,31 @@ function update() {
   groups = grouped(selection.matches);
   main.replaceChildren();
   for (const group of groups) main.append(group.section);
-  // A long list starts as its headings, so that the reader sees where the work is.
+  // A long list starts as its headings, so that the reader sees where the work is. A search opens its first.
   const isShort = selection.matches.length <= BATCH || groups.length === 1;
-  setAllOpen(folding ? folding === "open" : isShort);
+  let room = searchTerms().length ? BATCH : 0;
+  for (const group of groups) {
+    group.setOpen(chosen.get(group.name) ?? (folding ? folding === "open" : isShort || room > 0));
+    room -= group.size;
+  }
+  labelFoldButton();
   if (hadFocus) searchField.focus({ preventScroll: true });
+}
+
+function forgetFolding() {
+  folding = "";
+  chosen.clear();
+}
+
+function showOnly(name) {
+  const last = only;
+  only = name;
+  if (name !== null) chosen.set(name, true);
+  update();
+  keepListInSight();
+  saveView({ isNewStep: true });
+  const group = groups.find((each) => each.name === (name ?? last));
+  group?.section.firstChild.focus();
 }
 
 // Copying
@@ -232,7 +298,7 @@ function addCopyButton(node) {
     button.textContent = (await copy(replacement)) ? "Copied" : "Selected; copy it by hand";
     setTimeout(() => (button.textContent = "Copy"), 2000);
   });
-  replacement.after(button);
+  node.querySelector(".rest").after(button);
 }
 
 async function copy(node) {
@@ -248,11 +314,13 @@ async function copy(node) {
 // Events
 
 function keepListInSight() {
-  scrollTo(0, Math.min(scrollY, main.offsetTop - form.offsetHeight));
+  scrollTo(0, Math.min(scrollY, (onlyNotice.hidden ? main : onlyNotice).offsetTop - form.offsetHeight));
 }
 
 form.addEventListener("input", (event) => {
   const isSearch = event.target === searchField;
+  if (isSearch || event.target === groupingField) forgetFolding();
+  if (event.target === groupingField) only = null;
   update();
   keepListInSight();
   saveView({ isNewStep: !(isSearch && isTyping) });
@@ -262,6 +330,7 @@ form.addEventListener("submit", (event) => event.preventDefault());
 searchField.addEventListener("change", () => (isTyping = false));
 foldButton.addEventListener("click", () => {
   folding = isAnyOpen() ? "closed" : "open";
+  chosen.clear();
   setAllOpen(folding === "open");
   keepListInSight();
   saveView({ isNewStep: false });
@@ -269,22 +338,27 @@ foldButton.addEventListener("click", () => {
 document.getElementById("clear").addEventListener("click", () => {
   const grouping = groupingField.value;
   form.reset();
+  only = null;
   groupingField.value = grouping;
   update();
   searchField.focus({ preventScroll: true });
   saveView({ isNewStep: true });
 });
+onlyNotice.lastElementChild.addEventListener("click", () => showOnly(null));
 addEventListener("hashchange", loadView);
 addEventListener("beforeprint", () => {
-  if (folding === "closed") return; // the reader wants the overview
-  setAllOpen(true);
-  for (const group of groups) group.showMore(Infinity);
+  for (const group of groups) {
+    group.setOpen(chosen.get(group.name) ?? folding !== "closed"); // what the reader has closed stays so
+    if (group.isOpen) group.showMore(Infinity);
+  }
 });
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target === searchField || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   searchField.focus({ preventScroll: getComputedStyle(form).position === "sticky" });
 });
+// The filters wrap into more rows in a narrower window, and must never cover what has the focus.
+new ResizeObserver(() => main.style.setProperty("--filters", `${form.offsetHeight}px`)).observe(form);
 loadView();
 form.hidden = false;
 main.classList.add("ready");

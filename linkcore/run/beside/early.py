@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING
 from linkcore import log, urls
 from linkcore.extract import Document
 from linkcore.extract.rules import Usage
-from linkcore.files import in_project, relative
+from linkcore.files import in_project, is_under, relative
 from linkcore.links import Links
-from linkcore.locate.files import is_under
 from linkcore.markup import format_of
 from linkcore.run.beside.messages import Begin, Finish, Message, PageWritten, SourcesListed
 from linkcore.run.context import HeadStart, Run

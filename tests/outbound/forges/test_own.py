@@ -10,9 +10,12 @@ from linkcore.settings import load_settings
 from linkcore.verdict.repository import RepositoryCode
 
 from support.checking import ALLOW_LOOPBACK, check_links, classes
+from support.clones import as_cloned
 from support.forge import git
 from support.projects import report, run, write
 from support.web import Reply
+
+pytestmark = pytest.mark.usefixtures("clone")
 
 MAIN = "/blob/main/src/"
 
@@ -53,7 +56,8 @@ class Work:
     def findings(self, *paths, repo_url=None):
         write(self.root, {"site/index.html": "".join(f'<a href="{self.url}{path}">x</a>' for path in paths)})
         project = Project(root=self.root, site_dir=self.root / "site", repo_url=repo_url or self.url)
-        found = check(project, load_settings(("test", ALLOW_LOOPBACK))).findings
+        with as_cloned(self.root):
+            found = check(project, load_settings(("test", ALLOW_LOOPBACK))).findings
         return {finding.url.removeprefix(self.url): finding for finding in found}
 
     def kinds(self, *paths, **options):
