@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from linkcore import log
-from linkcore.files import is_under
+from linkcore.files import is_under, relative
 from linkcore.git.likeness import Grounds, Prose, compare, share, weaker
 from linkcore.git.repository import FileChange, Git, GitError
 from linkcore.locate.files import Unreadable, read_bytes
@@ -56,7 +56,7 @@ class Renames:
             for step in self._steps(_Event("D", so_far.new)):
                 evidence = weaker(so_far.evidence, step.evidence)
                 rename = Rename(path, step.new, evidence, so_far.old_blob or step.old_blob)
-                if os.path.isfile(step.new):
+                if os.path.isfile(step.new) or relative(step.new, self._git.top) in self._git.off_disk:
                     found.setdefault(step.new, rename)
                 elif step.new not in seen:
                     seen.add(step.new)

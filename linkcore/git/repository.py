@@ -31,6 +31,7 @@ _FIND_RENAMES = ("--find-renames", "-l10000")
 _COMMIT_HEADER = "--format=%x00@%H %as%x00"
 _RAW_ENTRY = re.compile(r"\n*:\d+ \d+ (?P<old_blob>\w+) (?P<new_blob>\w+) (?P<status>\w)")
 _TREE_ENTRY = rb"(?s)\d+ ([^\0]+)\0(.{%d})"  # a mode, a name, and an id of so many bytes
+_NOT_FETCHED = "warning: lazy fetching disabled; some objects may not be available"
 _PARTIAL = (
     "Git could not read some earlier versions of files, which this partial clone lacks; "
     "clone without `--filter`, or check out without `filter` and `sparse-checkout`."
@@ -56,8 +57,9 @@ class FileChange(NamedTuple):
 
 
 class Git:
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, root: Path, *, may_download: bool = False) -> None:
+        """A partial clone that `may_download` fetches what it is told to, and never anything else."""
+        self.root, self._may_download = root, may_download
         self.refusal = ""  # why git will not read the clone, once it has said so
         self._has_met_gap = False  # in a partial clone
         self._uncommitted: dict[str, list[FileChange]] = {}
@@ -76,8 +78,8 @@ class Git:
         if done.returncode == 0:
             return done.stdout
         errors = done.stderr.decode(errors="replace").strip()
-        self._has_met_gap |= "promisor remote" in errors or "lazy fetching disabled" in errors
-        message = errors.partition("\n")[0].removeprefix("fatal: ")
+        self._has_met_gap |= _NOT_FETCHED in errors
+        message = errors.removeprefix(_NOT_FETCHED).lstrip().partition("\n")[0].removeprefix("fatal: ")
         if owned := re.search("dubious ownership in repository at (.+)", message):
             message = self.refusal = (
                 "git refuses this clone, which belongs to another user (dubious ownership); "
@@ -85,9 +87,9 @@ class Git:
             )
         raise GitError(message)
 
-    def download_changes(self, commit: str) -> None:
-        """Lets a partial clone fetch the versions of that commit of the files that have changed since."""
-        self._download("diff", "--shortstat", "--no-ext-diff", "--no-textconv", commit, "--")
+    def download_changes(self, commits: str) -> None:
+        """Lets a partial clone fetch both versions of the files that `git diff COMMITS` compares."""
+        self._download("diff", "--shortstat", "--no-ext-diff", "--no-textconv", commits, "--")
 
     def download_blobs(self, blobs: Sequence[str]) -> None:
         """Lets a partial clone fetch these. To pack them, git asks for all that it lacks at once."""
@@ -95,7 +97,7 @@ class Git:
 
     def _download(self, *arguments: str, given: bytes = b"") -> None:
         """Runs a command for what it fetches. A failure shows later, as files that cannot be read."""
-        if self.is_partial:
+        if self._may_download and self.is_partial:
             environment = {**self._environment, "GIT_NO_LAZY_FETCH": os.environ.get("GIT_NO_LAZY_FETCH", "0")}
             with suppress(GitError):
                 self._call(arguments, given, environment, _LONGEST_DOWNLOAD_S)
@@ -147,12 +149,12 @@ class Git:
         return bool(self._config("--get-regexp", r"^remote\..*\.promisor$|^extensions\.partialclone$"))
 
     @cached_property
-    def off_disk(self) -> list[str]:
+    def off_disk(self) -> set[str]:
         """The tracked files that a sparse checkout leaves out, named from the top of the repository."""
         if self._config("--bool", "core.sparseCheckout") != "true":
-            return []
+            return set()
         entries = self.answer("-C", self.top, "ls-files", "-z", "-t").split("\0")
-        return [entry.removeprefix("S ") for entry in entries if entry.startswith("S ")]
+        return {entry.removeprefix("S ") for entry in entries if entry.startswith("S ")}
 
     def _config(self, *query: str) -> str:
         try:
@@ -177,11 +179,13 @@ class Git:
 
     def changes_since(self, commit: str) -> list[FileChange]:
         """Between a commit and the files as they are now, untracked ones included."""
+        had_met_gap = self._has_met_gap
         try:
             tracked = list(self._changes("diff", *_RAW, *_FIND_RENAMES, commit, "--"))
         except GitError:
             if not self.is_partial:
                 raise
+            self._has_met_gap = had_met_gap
             # This reads no file's content, and so takes an edited rename for a deletion and an addition.
             by_id = ("-c", "diff.autoRefreshIndex=false", "diff", *_RAW, "--find-renames=100%")
             tracked = list(self._changes(*by_id, commit, "--"))

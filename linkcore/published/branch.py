@@ -43,7 +43,7 @@ class Branch:
                 never = self._never_had_file(loss)
         except GitError as error:
             log.debug("git cannot tell whether this branch is behind the published site: %s", error)
-            self._is_readable = False
+            self._is_readable = self._git.is_partial  # which may have what another loss needs
             return False
         log.debug("this branch %s %s", "never had" if never else "had, or may have had,", loss.address)
         return never
@@ -85,7 +85,7 @@ class Branch:
         if not commits.on_main.paths or self._sources_in(commits.here, file):
             return False
         sources = self._sources_in(commits.on_main, file)
-        sources |= commits.on_main.paths & self._sources_in(commits.own, file)
+        sources = sources or commits.on_main.paths & self._sources_in(commits.own, file)
         if not sources or sources & commits.here.paths:
             return False
         # An edit there does not excuse a page that this branch's config leaves out.

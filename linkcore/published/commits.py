@@ -88,6 +88,7 @@ class Commits:
         """What the main branch has gained since this one left it."""
         names = patch = ""
         for commit in self._main_branches:
+            self._git.download_changes(f"HEAD...{commit}")
             names += self._text("diff", *_NAMES, "--diff-filter=AM", f"HEAD...{commit}", "--", *_DOCUMENTS)
             patch += self._text("diff", *_PATCH, f"HEAD...{commit}", "--", *_DOCUMENTS)
         return Traces(self._git.top, names, patch, only_new=True)
@@ -97,6 +98,7 @@ class Commits:
         """What this branch has changed since it left the main one, committed or not."""
         names = patch = ""
         for start in ("HEAD", *(f"{commit}...HEAD" for commit in self._main_branches)):
+            self._git.download_changes(start)
             names += self._text("diff", *_NAMES, start, "--")
             patch += self._text("diff", *_PATCH, start, "--", *_DOCUMENTS)
         return Traces(self._git.top, names, patch)

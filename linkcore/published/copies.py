@@ -70,9 +70,8 @@ class FolderCopy:
 
 
 class GitCopy:
-    def __init__(self, git: "Git", tree: str, *, may_download: bool) -> None:
-        """`tree` is a ref, or `ref:folder`. A partial clone has to download its files."""
-        self._may_download = may_download
+    def __init__(self, git: "Git", tree: str) -> None:
+        """`tree` is a ref, or `ref:folder`."""
         self._git = git
         self._tree = tree
 
@@ -102,8 +101,7 @@ class GitCopy:
 
         for start in range(0, len(names), _BLOBS_AT_ONCE):
             blobs = [self._blobs[name] for name in names[start : start + _BLOBS_AT_ONCE]]
-            if self._may_download:
-                self._git.download_blobs(blobs)
+            self._git.download_blobs(blobs)
             try:
                 contents = self._git.blobs(blobs)
             except GitError as error:
@@ -115,5 +113,4 @@ class GitCopy:
 
     def below(self, folder: str) -> "GitCopy":
         ref, _, path = self._tree.partition(":")
-        tree = f"{ref}:{path.rstrip('/')}/{folder}" if path else f"{ref}:{folder}"
-        return GitCopy(self._git, tree, may_download=self._may_download)
+        return GitCopy(self._git, f"{ref}:{path.rstrip('/')}/{folder}" if path else f"{ref}:{folder}")

@@ -71,7 +71,7 @@ class Run:
     def git(self) -> "Git":
         from linkcore.git.repository import Git
 
-        return self.head_start.git or Git(self.project.root)
+        return self.head_start.git or Git(self.project.root, may_download=not self.settings.offline)
 
     @property
     def requests(self) -> int:

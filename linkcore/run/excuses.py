@@ -81,8 +81,7 @@ class Excuses:
         run.progress.stage("finding the added links")
         places = run.sources.places_of(self._links.outbound, outbound=self._links.outbound)
         base = run.git.merge_base(ref)
-        if not run.settings.offline:
-            run.git.download_changes(base)
+        run.git.download_changes(base)
         try:
             self._additions = Additions(base, run.git, run.sources.locator)
             return frozenset(place.target for place in places if self._additions.has(place))

@@ -87,8 +87,7 @@ def _read_live_site(run: Run, build: BuiltUrls) -> LiveSite:
         place = run.settings.site_url
     assert place
     if place.startswith("git:") and "://" not in place:
-        copy = GitCopy(run.git, place.removeprefix("git:"), may_download=not run.settings.offline)
-        return read_copy(copy, build)
+        return read_copy(GitCopy(run.git, place.removeprefix("git:")), build)
     if "://" in place:
         return DeployedSite(_address(place), build, partial(_download, run)).read()
     folder = in_project(project.root, place)

@@ -81,6 +81,7 @@ def last_build(project: Project, settings: Settings, site_dir: Path | None = Non
         if record is None:
             continue
         built = replace(record.project, site_dir=site_dir or record.project.site_dir)
+        built.source_makers = project.source_makers  # today's, for a check of sources with no build
         assert built.site_dir
         if checksum_of_pages(built.site_dir, _pages(built)) != record.pages_checksum:
             log.debug("%s is of another build than the one in %s", file.name, built.site_dir)

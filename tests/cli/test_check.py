@@ -282,3 +282,9 @@ def test_shell_completion(tmp_path, shell):
         "--offline"
         in linkguard(cwd=tmp_path, env={"_LINKGUARD_COMPLETE": f"{shell}_complete", **words}).stdout
     )
+
+
+def test_a_bare_list_of_findings_does_not_hide_that_nothing_was_checked(tmp_path):
+    write(tmp_path, {"site/index.html": '<a href="https://no-network.org/">x</a>'})
+    done = linkguard("check", "site", "-q", "--format", "gitlab", cwd=tmp_path)
+    assert (done.returncode, "most links are unchecked" in done.stderr) == (0, True)

@@ -56,7 +56,7 @@ def git(root, *args):
     ("template", "folder", "command"),
     [(MKDOCS, "docs", ["mkdocs", "build"]), (PELICAN, "content", ["pelican"])],
 )
-def test_a_rotten_site_fails_is_mended_and_passes(tmp_path, web, template, folder, command):
+def test_a_rotten_site_fails_is_mended_and_passes(tmp_path, web, template, folder, command, clone):
     def sources(state):
         texts = {
             name: re.sub(r"<<([^<|]*)\|([^>]*)>>", rf"\{state}", text) for name, text in template.items()
@@ -78,9 +78,10 @@ def test_a_rotten_site_fails_is_mended_and_passes(tmp_path, web, template, folde
         },
     )
     for args in (
-        ["init"],
+        ["init", "-b", "main"],
         ["add", "."],
         ["commit", "-m", "a"],
+        ["switch", "-c", "topic"],
         ["mv", f"{folder}/before.md", f"{folder}/after.md"],
         ["commit", "-m", "b"],
     ):

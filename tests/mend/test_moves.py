@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from support.clones import LACK_OLD_FILES
 from support.projects import linkguard, run
 from support.reorganising import OFFLINE, PELICAN, Project, mkdocs, post, prose
 
@@ -12,7 +13,7 @@ GUIDE = f"# Guide\n\n## macOS version support\n\n{prose('mac')}\n\n## iOS versio
 
 
 @pytest.mark.parametrize("state", ["committed", "staged", "on disk", "with no record"])
-def test_a_moved_mkdocs_page(tmp_path, state):
+def test_a_moved_mkdocs_page(tmp_path, state, clone):
     own = '[h](index.md) [b](b.md#tips) ![p](img/p.png) [c](c.md)\n<img src="../img/p.png"> <a href="../b/">b</a>'
     project = Project(
         tmp_path,
@@ -31,6 +32,9 @@ def test_a_moved_mkdocs_page(tmp_path, state):
         project.git("add", "-A")
     if state == "committed":
         project.commit()
+        if clone == "shallow":
+            project.assert_no_edit()
+            return
     assert "fix: guide/deep/first.md#a" in project.build().stderr
     if state == "with no record":
         project.edit("mkdocs.yml", "plugins:\n- linkguard\n", "")
@@ -111,7 +115,7 @@ def test_older_redirects_follow_a_move(tmp_path):
 
 
 @pytest.mark.parametrize("is_committed", [True, False])
-def test_a_reworded_heading_is_followed_by_its_text(tmp_path, is_committed):
+def test_a_reworded_heading_is_followed_by_its_text(tmp_path, is_committed, clone):
     files = {
         "docs/index.md": "[m](guide.md#macos-version-support)",
         "docs/guide.md": GUIDE + "\n[m](#macos-version-support)",
@@ -120,6 +124,9 @@ def test_a_reworded_heading_is_followed_by_its_text(tmp_path, is_committed):
     project.edit("docs/guide.md", "## macOS version support\n", "## Supported `Macs`\n\nA new sentence.\n")
     if is_committed:
         project.commit()
+        if clone in LACK_OLD_FILES:
+            project.assert_no_edit()
+            return
     assert "fix: guide.md#supported-macs" in project.build().stderr
     project.fix()
     assert project["docs/index.md"] == "[m](guide.md#supported-macs)"
@@ -164,7 +171,7 @@ def test_a_heading_in_an_included_file(tmp_path):
     assert project["docs/index.md"] == "[m](g.md#macs)"
 
 
-def test_a_deleted_section_or_page_is_not_sent_to_another(tmp_path):
+def test_a_deleted_section_or_page_is_not_sent_to_another(tmp_path, clone):
     licence = prose("licence", 200)
     links = "[m](guide.md#macos-version-support) [o](old.md)"
     files = {
@@ -177,7 +184,7 @@ def test_a_deleted_section_or_page_is_not_sent_to_another(tmp_path):
     (tmp_path / "docs/old.md").unlink()
     project["docs/new.md"] = f"# New\n\n{licence}\n\n{prose('new', 9)}"
     project.commit()
-    assert "boilerplate" in project.fix().stdout
+    assert ("boilerplate" in project.fix().stdout) == (clone not in LACK_OLD_FILES)
     assert project["docs/index.md"] == links
 
 
@@ -200,7 +207,7 @@ def test_a_page_that_a_hook_adds_from_outside_the_docs(tmp_path):
 
 
 @pytest.mark.parametrize("is_committed", [True, False])
-def test_a_moved_section_s_own_links_are_mended(tmp_path, is_committed):
+def test_a_moved_section_s_own_links_are_mended(tmp_path, is_committed, clone):
     section = f"## Macs\n\n{prose('mac')}\n\nSee [phones](#phones) and [home](index.md).\n\n![p](p.png)\n"
     rest = f"# Guide\n\n## Phones\n\n{prose('ios')}\n\n"
     project = Project(
@@ -209,6 +216,9 @@ def test_a_moved_section_s_own_links_are_mended(tmp_path, is_committed):
     project["docs/guide.md"], project["docs/os/mac.md"] = rest, section
     if is_committed:
         project.commit()
+        if clone in LACK_OLD_FILES:
+            project.assert_no_edit()
+            return
     project.fix()
     assert project["docs/os/mac.md"].endswith(
         "(../guide.md#phones) and [home](../index.md).\n\n![p](../p.png)\n"
@@ -289,7 +299,7 @@ def test_a_readme_follows_a_file_and_its_heading_as_a_code_host_names_it(tmp_pat
 
 
 @pytest.mark.parametrize("is_committed", [True, False])
-def test_a_copy_that_was_always_there_is_no_move(tmp_path, is_committed):
+def test_a_copy_that_was_always_there_is_no_move(tmp_path, is_committed, clone):
     link = "[m](v2/guide.md#macos-version-support)"
     project = Project(
         tmp_path, {**mkdocs(), "docs/index.md": link, "docs/v1/guide.md": GUIDE, "docs/v2/guide.md": GUIDE}
@@ -297,6 +307,9 @@ def test_a_copy_that_was_always_there_is_no_move(tmp_path, is_committed):
     project.edit("docs/v2/guide.md", f"## macOS version support\n\n{prose('mac')}\n", "")
     if is_committed:
         project.commit()
+        if clone == "shallow":
+            project.assert_no_edit()
+            return
     assert "had the same text before" in project.fix().stdout
     assert project["docs/index.md"] == link
 

@@ -201,3 +201,13 @@ def test_links_to_a_code_host_are_not_asked_early(tmp_path, monkeypatch):
         asker = early_asker(run, has_baseline=False)
         asker.ask(["https://forge.test/acme/widget/issues/1"])
         assert not asker.is_busy
+
+
+@pytest.mark.parametrize(
+    "reply", [Reply(delay=60), Reply(503), Reply(403, headers={"cf-mitigated": "challenge"})]
+)
+def test_a_link_with_no_clear_answer_is_unchecked(tmp_path, serve, reply):
+    links = [f"{serve(other=reply).url}/{n}" for n in range(3)] + [serve(other=ordinary).url + "/1"]
+    for _ in ("asked", "cached, where it may be"):
+        coverage = check_links(tmp_path, *links, external_links={"timeout_ms": 500}).coverage
+        assert (coverage.checked, coverage.ok, coverage.unchecked, coverage.is_whole_site) == (1, 1, 3, False)

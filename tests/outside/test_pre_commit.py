@@ -53,3 +53,8 @@ def test_a_sites_sources_pass_and_a_broken_readme_stops_the_commit(tmp_path, gen
     done = pre_commit(tmp_path, {"README.md": README + "\n[d](LOST.md)\n"})
     assert (done.returncode, "README.md:5: error [missing] LOST.md" in done.stdout) == (1, True)
     assert not {"ran", ".cache", "links.html"} & set(os.listdir(tmp_path))
+
+
+def test_a_pass_shows_which_links_could_not_be_judged(tmp_path):
+    done = pre_commit(tmp_path, {"mkdocs.yml": "site_name: T\nhooks: [h.py]\n", "docs/a.md": "[x](lost.md)"})
+    assert (done.returncode, "the hook h.py may add pages" in done.stdout) == (0, True), done.stdout

@@ -223,3 +223,20 @@ def test_a_missing_picture_that_is_also_the_preview_image_is_one_finding(tmp_pat
         ("content/a.md", 5, "missing"),
         ("content/b.md", 4, "suspect"),
     ]
+
+
+def test_a_site_that_is_built_into_its_own_project_is_checked_and_mended(tmp_path):
+    files = {
+        "content/a.md": post("A", "[x](www.widget.org/a) [y](/by-hand.html)"),
+        "by-hand.html": "",
+        "t/page.html": '<a href="{{ SITEURL }}/{{ page.url }}">',
+        "env/lib/site-packages/tool/help.html": '<a href="lost.html"><link rel="stylesheet" href="a.css">',
+        "env/lib/site-packages/tool/a.css": "",
+    }
+    assert (
+        build(tmp_path, files, ON + 'THEME_TEMPLATES_OVERRIDES = ["t"]', "content", "-o", ".").returncode == 1
+    )
+    assert places(tmp_path) == [("content/a.md", 5, "missing", "www.widget.org/a")]
+    assert report("fix", "--apply", cwd=tmp_path)["summary"]["fixed"] == 1
+    assert "[x](https://www.widget.org/a)" in (tmp_path / "content/a.md").read_text()
+    assert run("pelican", "content", "-o", ".", cwd=tmp_path).returncode == 0

@@ -11,6 +11,7 @@ import pytest
 from linkcore.published.inventory import FILE
 
 from support.checking import words
+from support.clones import LACK_OLD_FILES
 from support.projects import linkguard, run, write
 from support.web import Reply
 
@@ -169,19 +170,26 @@ def test_a_moved_folder_is_no_changed_scheme(tmp_path, serve):
 
 @pytest.mark.parametrize("knows_main", [True, False])
 @pytest.mark.parametrize("generator", [MkDocs, Pelican])
-def test_a_branch_that_is_behind_is_blamed_only_for_its_own_removals(tmp_path, serve, generator, knows_main):
+def test_a_branch_that_is_behind_is_blamed_only_for_its_own_removals(
+    tmp_path, serve, generator, knows_main, clone
+):
     site = generator(tmp_path, serve, "git")
     site.commit({**site.page("News"), **site.page("Guide", "Install", "Upgrade", "Uninstall")})
     site.deploy()
     site.git("checkout", "-qb", "topic", "HEAD~")
     if not knows_main:
         site.git("branch", "-D", "main")
-    assert site.build() == []
-    assert sum("this branch is behind" in note for note in site.report["notes"]) == 1
+    # Without the main branch, only this one's whole history shows what it never had.
+    newer = [("removed", site.faq.replace("faq", "news")), ("removed-anchor", site.guide + "#uninstall")]
+    blamed = newer if clone == "shallow" and not knows_main else []
+    assert sorted(site.build()) == blamed
+    assert sum("this branch is behind" in note for note in site.report["notes"]) == (not blamed)
 
     site.git("rm", "-q", *site.page("FAQ"))
     site.commit(site.page("Guide", "Install"))
-    assert sorted(site.build()) == [("removed", site.faq), ("removed-anchor", site.guide + "#upgrade")]
+    blamed = newer if clone in LACK_OLD_FILES and not knows_main else []
+    own = [("removed", site.faq), ("removed-anchor", site.guide + "#upgrade")]
+    assert sorted(site.build()) == sorted(own + blamed)
 
 
 def test_a_shallow_clone_cannot_excuse_a_removal(tmp_path, serve):
@@ -259,7 +267,7 @@ def test_a_merged_branch_that_is_left_over_excuses_nothing(tmp_path, serve):
     assert sorted(site.build()) == [("removed", "news/"), ("removed-anchor", "faq/#how")]
 
 
-def test_api_objects_are_promises_and_follow_the_code(tmp_path, serve):
+def test_api_objects_are_promises_and_follow_the_code(tmp_path, serve, clone):
     site = MkDocs(tmp_path, serve, "folder")
     site.configure("- mkdocstrings: {handlers: {python: {paths: [.]}}}")
 
@@ -271,7 +279,8 @@ def test_api_objects_are_promises_and_follow_the_code(tmp_path, serve):
     site.deploy()
     site.git("checkout", "-qb", "topic", "HEAD~")
     write(site.root, module("start"))
-    assert site.build() == [("removed-anchor", "api/#tool.stop")]
+    lost = ["resume_later", "stop"] if clone in LACK_OLD_FILES else ["stop"]
+    assert site.build() == [("removed-anchor", f"api/#tool.{name}") for name in lost]
 
 
 def test_later_work_on_main_does_not_excuse_what_this_branch_removes(tmp_path, serve):

@@ -41,6 +41,27 @@ def test_the_header_says_what_is_broken_and_unchecked_and_why_the_run_passed(for
         assert part in report
 
 
+@pytest.mark.parametrize("format", WITH_A_HEADER)
+@pytest.mark.parametrize(
+    ("counts", "gap"),
+    [
+        ({"checked": 9, "unchecked": 10}, "most links are unchecked"),
+        (
+            {"unchecked": 10, "outbound_checked": 9, "outbound_unchecked": 10},
+            "most outbound links are unchecked",
+        ),
+        ({"unchecked": 10, "outbound_checked": 10, "outbound_unchecked": 10}, ""),
+        ({"unchecked": 2, "outbound_checked": 1, "outbound_unchecked": 2}, ""),
+    ],
+)
+def test_the_header_says_when_most_links_are_unchecked(format, counts, gap, tmp_path):
+    report = render(result(**counts), format, root=tmp_path)
+    assert (f"Passed, but {gap}" in report) == bool(gap)
+    assert ("No broken links" in report) == (format == "html" and not gap)
+    if mark := {"github": "::warning ", "junit": "<skipped "}.get(format):
+        assert (mark in report) == bool(gap)
+
+
 @pytest.mark.parametrize("format", sorted(set(FORMATS) - {"jsonl"}))
 def test_a_guess_comes_with_its_reason(format, tmp_path):
     assert "only its name is alike" in render(five(), format, root=tmp_path)

@@ -1,6 +1,11 @@
 """Markdown for pull requests, annotations and the job summary."""
 
+import re
+from pathlib import Path
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from report.samples import HOSTILE, everywhere, finding, five, many, result
 
@@ -10,17 +15,38 @@ from linkcore.report.github import SUMMARY_BYTES
 
 
 def outline(markdown):
-    """The structure and prose of a document, and apart from it what its code spans hold."""
+    """The structure of a document, its prose, and what its code spans hold."""
     tokens = [t for block in MarkdownIt("commonmark").parse(markdown) for t in block.children or [block]]
-    prose = [(t.type, "" if t.type == "code_inline" else t.content) for t in tokens]
-    return prose, [t.content for t in tokens if t.type == "code_inline"]
+    structure = [t.type for t in tokens if t.type not in ("text", "code_inline")]
+    prose = " ".join(t.content for t in tokens if t.type == "text")
+    return structure, prose, [t.content for t in tokens if t.type == "code_inline"]
 
 
-@pytest.mark.parametrize("text", [text for text in HOSTILE if text])
+def assert_inert(text, root):
+    structure, prose, code = outline(render(everywhere(text), "markdown", root=root))
+    assert structure == outline(render(everywhere("plain"), "markdown", root=root))[0]
+    # What GitHub makes mentions, references, emoji, formulas and links of.
+    assert not re.search(r"[@#/$~|\\]|[.:]\w|[^\W\d]\d|-\d", prose), prose
+    return code
+
+
+@pytest.mark.parametrize(
+    "text", [*filter(None, HOSTILE), "www.a.org GH-12 :tada: $x$ 1a2b3c4d", "1. x", "- x"]
+)
 def test_foreign_text_stays_inside_code_spans(text, tmp_path):
-    prose, code = outline(render(everywhere(text), "markdown", root=tmp_path))
-    assert prose == outline(render(everywhere("plain"), "markdown", root=tmp_path))[0]
-    assert printable(text) in code
+    assert printable(text) in assert_inert(text, tmp_path)
+
+
+@given(st.text("a1 `*_-#@>.:()[]\\", min_size=1).filter(str.strip))
+def test_no_text_becomes_markup(text):
+    assert_inert(text, Path())
+
+
+def test_a_sentence_is_not_set_as_code(tmp_path):
+    reason = "guide/index.html has no anchor #a (as it seems); `linkguard fix` mends it."
+    report = render(result(finding(reason=reason), notes=["No host answered."]), "markdown", root=tmp_path)
+    assert "- `guide/index.html` has no anchor `#a` (as it seems); `linkguard fix` mends it.\n" in report
+    assert "- No host answered.\n" in report
 
 
 def test_markdown_fits_a_pull_request_with_errors_first(tmp_path):
@@ -42,16 +68,18 @@ def test_markdown_says_what_was_fixed(tmp_path):
 
 
 def test_a_pull_request_sees_its_own_change_first_and_old_rot_folded(tmp_path):
+    broke = frozenset({"https://new.example/", "https://example.org/faq/"})
     run = result(
+        finding("guide/#setup", "removed-anchor"),
         finding("https://old.example/", excused="since"),
         finding("https://new.example/"),
         finding("faq/", "removed"),
-        change=Change("origin/main", ("https://new.example/", "https://fine.example/")),
+        change=Change("origin/main", ("https://new.example/", "https://fine.example/"), broke, compared=True),
     )
     new, old = render(run, "markdown", root=tmp_path).split("<details>")
     assert new.startswith(
         "## Link check\n\nThis change, since `origin/main`:\n\n"
-        "- 2 outbound links added\n- 1 link broken\n- 1 published URL removed\n"
+        "- 2 outbound links added\n- 1 link broken\n- 1 published URL removed\n- 1 published anchor removed\n"
     )
     assert "new.example" in new and "old.example" not in new
     assert "Older findings (1 dead)" in old and "old.example" in old and old.endswith("</details>\n")

@@ -1,5 +1,6 @@
 """The HTML report, in a real Chromium."""
 
+import re
 import shutil
 
 import pytest
@@ -165,7 +166,14 @@ def test_counts_follow_the_filters(show):
     page = show(five())
     page.get_by_role("searchbox").fill("tuning")
     labels = [text.strip() for text in page.locator(".toggle").all_inner_texts()]
-    assert labels == ["1 error", "1 warning", "0 notices", "0 fixed", "Only with a fix or a guess (1)"]
+    assert labels == [
+        "1 error",
+        "1 warning",
+        "0 notices",
+        "0 fixed",
+        "Only with a fix or a guess (1)",
+        "0 guesses",
+    ]
     assert {"dead (1)", "missing (0)"} <= set(page.locator("option").all_inner_texts())
     page.get_by_label("1 warning").uncheck()
     assert page.locator("main > details > summary .badge").all_inner_texts() == ["1 error"]
@@ -190,6 +198,84 @@ def test_a_guess_is_shown_among_the_fixes_and_explained_as_each_class_is(show):
     assert classes(page) == ["missing", "permanent", "dead"]
     expect(page.get_by_text("A guess may be wrong")).to_be_visible()
     expect(page.get_by_text("The build has no such file")).to_be_visible()
+
+
+def test_guesses_can_be_filtered_out(show):
+    page = show(five())
+    page.get_by_label("Only with a fix").check()
+    page.get_by_label("1 guess").uncheck()
+    page.reload()
+    assert classes(page) == ["dead", "permanent"]
+
+
+def test_copy_gives_the_line_to_paste(show):
+    fix = Fix(
+        "keep", "https://a.example/new/", advice="add `a.md: b.md` to `redirect_maps`", paste="a.md: b.md"
+    )
+    page = show(result(finding(fix=fix)), permissions=["clipboard-write"])
+    page.get_by_role("button", name="Copy").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    page.get_by_role("searchbox").press("ControlOrMeta+v")
+    expect(page.get_by_role("searchbox")).to_have_value("a.md: b.md")
+
+
+def test_a_copied_address_has_the_groups_that_were_opened_or_closed(show):
+    page = show(many(1000))
+    page.locator("main summary .url").nth(3).click()
+    expect(page).to_have_url(re.compile("open="))
+    page.reload()
+    assert page.locator("main > details[open] > summary .url").all_inner_texts() == [groups(page)[3]]
+    page = show(five())
+    page.locator("main summary .url").first.click()
+    expect(page).to_have_url(re.compile("closed="))
+    page.reload()
+    assert classes(page) == ["missing", "permanent", "blocked"]
+
+
+def test_only_this_group_is_kept_in_the_address_and_in_print(show):
+    page = show(many(1000))
+    name = groups(page)[3]
+    page.get_by_role("button", name="Only this").nth(3).click()
+    page.reload()
+    assert (groups(page), len(classes(page))) == ([name], 10)
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    expect(page.get_by_text(f"Filtered to 10 of 1,000 findings: only {name}.")).to_be_visible()
+    assert groups(page) == [name]
+    page.emulate_media(media="screen")
+    page.get_by_role("button", name="Show all groups").click()
+    assert len(groups(page)) == 100
+
+
+def test_a_search_for_a_file_shows_that_file_alone(show):
+    others = finding(file="old/docs/a.md"), finding(file="docs/b.md", reason="nearest is docs/a.md")
+    page = show(result(finding(file="docs/a.md"), *others))
+    page.get_by_role("searchbox").fill("docs/a.md")
+    assert groups(page) == ["docs/a.md"]
+
+
+def test_search_finds_any_text_that_is_shown_and_opens_it(show):
+    page = show(five())
+    page.get_by_role("button", name="Collapse all").click()
+    page.get_by_role("searchbox").fill('"The build has no such file"')
+    assert classes(page) == ["missing"]
+    page.get_by_role("searchbox").fill("page-11/")
+    expect(page.get_by_text("page-11/index.html")).to_be_visible()
+    page = show(many(5000))
+    page.get_by_role("searchbox").fill("example")
+    assert len(classes(page)) == 200
+
+
+@pytest.mark.parametrize("width", [720, 768, 820, 1200])
+def test_the_filters_never_cover_the_focus(show, width):
+    run = many(150)
+    run.findings += [finding(excused="since"), five().findings[1]]
+    page = show(run, viewport={"width": width, "height": 700})
+    page.locator("main a").last.focus()
+    clearance = "document.activeElement.getBoundingClientRect().top - filters.getBoundingClientRect().bottom"
+    for _ in range(60):
+        page.keyboard.press("Shift+Tab")
+        assert page.evaluate(clearance) >= 0
 
 
 def test_a_place_links_to_its_line(show):

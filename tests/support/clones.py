@@ -64,6 +64,7 @@ def leave_out_code(top, kept, undo):
         shutil.copytree(top / "src", kept, symlinks=True)
         undo.callback(shutil.move, kept, top / "src")
         undo.callback(shutil.rmtree, top / "src", ignore_errors=True)
+    git(top, "status")  # which refreshes the index, or files that were copied back would count as edited
     git(top, "sparse-checkout", "set", "--no-cone", "/*", "!/src/")
 
 

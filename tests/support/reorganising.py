@@ -80,6 +80,11 @@ class Project:
         self.build()
         return linkguard("fix", *(options or ["--apply"]), cwd=self.root, env=OFFLINE, **more)
 
+    def assert_no_edit(self):
+        """For a clone that lacks the history from which a fix would be sure."""
+        done = self.fix()
+        assert (done.returncode, "@@" in done.stdout) == (1, False), done.stdout
+
     def assert_clean(self):
         done = run(*self.command, cwd=self.root, env={**OFFLINE, "LINKGUARD_FAIL_ON": "warning"})
         assert done.returncode == 0, done.stdout + done.stderr

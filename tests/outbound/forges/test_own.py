@@ -71,8 +71,8 @@ def work(tmp_path, forge):
 
 
 @pytest.mark.parametrize("shape", ["github", "gitlab", "gitea"])
-def test_commits_tags_and_files_need_no_request(work, shape):
-    commit = work.remote.commits[1]
+def test_commits_tags_and_files_need_no_request(work, shape, clone):
+    commit = work.remote.commits[0 if clone == "shallow" else 1]
     file, tag, mark = {
         "github": ("/blob/", "/releases/tag/", ""),
         "gitlab": ("/-/blob/", "/-/tags/", "/-"),
@@ -105,7 +105,9 @@ def test_what_only_this_clone_has_is_not_cleared(work):
 
 
 @pytest.mark.parametrize("state", ["branch", "detached", "uncommitted", "fork"])
-def test_a_link_to_the_default_branch_is_judged_as_after_the_merge(work, state):
+def test_a_link_to_the_default_branch_is_judged_as_after_the_merge(work, state, clone):
+    if (clone, state) == ("sparse", "uncommitted"):
+        pytest.skip("a file that is not checked out cannot be edited")
     work.change()
     if state == "detached":
         work.git("checkout", "-q", "--detach")
@@ -115,8 +117,8 @@ def test_a_link_to_the_default_branch_is_judged_as_after_the_merge(work, state):
         work.git("remote", "set-url", "origin", "git@forge.test:me/widget.git")
     names = ["file0.py", "new.py#L2", "new.py#L1-L3", "file1.py", "file2.py?plain=1#L2", "lost.py"]
     found = work.findings(*(MAIN + name for name in names), "/blob/v1.0.0/src/file1.py")
-    assert {path.removeprefix(MAIN): finding.kind for path, finding in found.items()} == {
-        "new.py#L1-L3": "remote-anchor",
+    too_short = {} if clone == "sparse" else {"new.py#L1-L3": "remote-anchor"}  # which takes the file
+    assert {path.removeprefix(MAIN): finding.kind for path, finding in found.items()} == too_short | {
         "file1.py": "suspect",
         "file2.py?plain=1#L2": "suspect",
         "lost.py": "dead",
@@ -124,7 +126,7 @@ def test_a_link_to_the_default_branch_is_judged_as_after_the_merge(work, state):
     assert found[MAIN + names[4]].fix.url == f"{work.url}{MAIN}moved.py?plain=1#L2"
 
 
-def test_a_fork_finds_commits_behind_the_tips_that_the_host_lists(work):
+def test_a_fork_finds_commits_behind_the_tips_that_the_host_lists(work, clone):
     git(work.remote.folder, "update-ref", "-d", "refs/tags/v1.1.0")
     work.git("remote", "set-url", "origin", "git@forge.test:me/widget.git")
     work.commit()
@@ -132,7 +134,7 @@ def test_a_fork_finds_commits_behind_the_tips_that_the_host_lists(work):
     assert work.kinds(*(f"/commit/{sha}" for sha in (behind, behind[:7], behind[:9], own))) == ["ok"] * 3 + [
         "dead"
     ]
-    assert not any(behind[:7] in path for path in work.forge.paths())
+    assert any(behind[:7] in path for path in work.forge.paths()) == (clone == "shallow")
 
 
 def test_a_folder_that_the_branch_adds_or_empties(work):
@@ -161,6 +163,7 @@ def test_a_shallow_clone(work, ref, kinds):
 
 
 @pytest.mark.parametrize("has", ["the branch's commits", "the default branch"])
+@pytest.mark.parametrize("clone", ["full"])  # it cuts the history itself
 def test_a_shallow_clone_that_can_show_what_the_branch_did(work, has):
     work.change()
     work.become_shallow("refs/remotes/origin/topic", depth=2 if has == "the branch's commits" else 1)
