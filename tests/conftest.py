@@ -9,13 +9,15 @@ from support import clones, loopback, programs
 from support.sites import Site
 from support.web import Server
 
-CI_PREFIXES = ("GITHUB_", "GH_", "GITEA_", "GIT_", "CI_", "LINKGUARD_")
+CI_PREFIXES = ("GITHUB_", "GH_", "GITEA_", "CI_", "LINKGUARD_")
 
 loopback.install()
 programs.install()
 # A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ["PYTHONPATH"] = str(Path(__file__).parent / "support" / "startup")
+# Newer gits tidy up in the background after a commit, while a test may be copying the repository.
+os.environ.update(GIT_CONFIG_COUNT="1", GIT_CONFIG_KEY_0="maintenance.auto", GIT_CONFIG_VALUE_0="false")
 for name in list(os.environ):
     if name.lower().endswith("_proxy") or (name.startswith(CI_PREFIXES) and name != "GITHUB_SCHEMA"):
         del os.environ[name]
