@@ -127,6 +127,10 @@ class Finding(Struct, frozen=True, kw_only=True):
     capture: Capture | None = None
     excused: Literal["baseline", "since"] | None = None  # why it cannot fail this run
 
+    @property
+    def place(self) -> Place:
+        return Place(self.file, self.line, self.typed)
+
 
 class TrendPoint(Struct, frozen=True):
     """The last run of one day."""
@@ -175,7 +179,7 @@ class Change(Struct, frozen=True):
 
     ref: str
     added: tuple[str, ...] | None  # outbound targets, redacted; None if git could not read enough to tell
-    broke: frozenset[str] = frozenset()  # the redacted targets of the broken links that it explains
+    broke: frozenset[Place] = frozenset()  # where the errors are that can be traced to it, redacted
     compared: bool = False  # with the published site, without which no removed URL is known
 
 

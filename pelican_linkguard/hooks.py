@@ -35,6 +35,7 @@ class PelicanRun:
             debug=log.isEnabledFor(logging.DEBUG),
         )
         self.build: Build | None = None
+        self.has_known_steps = False  # all that may follow the writing of a page is known to keep its links
         with self._reporting_errors():
             self.build = Build(self._describe(settings), self.mode, self.rebuilds)
             self.build.sources_listed([settings["PATH"]])
@@ -43,7 +44,7 @@ class PelicanRun:
         self.output.add_page(path, context)
         if self.build:
             content = context.get("article") or context.get("page")
-            is_final = getattr(content, "status", "") != "draft" and _written_links_are_final()
+            is_final = self.has_known_steps and self.output.is_final(path)
             source = getattr(content, "source_path", None) or ""
             self.build.page_written(PageWritten(os.path.abspath(path), is_final, source))
 
@@ -57,7 +58,7 @@ class PelicanRun:
         project.listings, project.leftovers = frozenset(output.listings), output.leftovers()
         if project.root.is_relative_to(output.folder):  # which no build empties, so all in it is deployed
             project.unchecked, project.leftovers = project.unchecked | project.leftovers, frozenset()
-        project.sources_without_url = frozenset(output.without_url)
+        project.unpublished = output.unpublished
         with self._reporting_errors():
             outcome = self.build.finish(description)
             if self.mode.preview:
@@ -87,10 +88,12 @@ class PelicanRun:
             raise SystemExit(130) from None  # Pelican would exit with 0, and a deploy follow
 
 
-def _written_links_are_final() -> bool:
-    """Whether each plugin that acts at the end of the build is known to take no link out of a page."""
-    receivers = signals.finalized.receivers_for(signals.finalized.ANY)
-    return all(PELICAN.keeps_written_links(getattr(receiver, "__module__", "")) for receiver in receivers)
+def _keep_written_links(generators: list[Any]) -> bool:
+    """Whether all the code that runs after a page is written is known to take no link out of it."""
+    steps = [generator for generator in generators if hasattr(generator, "generate_output")]
+    for signal in (signals.article_writer_finalized, signals.page_writer_finalized, signals.finalized):
+        steps += signal.receivers_for(signal.ANY)
+    return all(PELICAN.keeps_written_links(getattr(step, "__module__", "")) for step in steps)
 
 
 def connect() -> None:
@@ -107,7 +110,8 @@ def begin(pelican: Any) -> None:
 def note_copies(generators: list[Any]) -> None:
     if PelicanRun.current:
         PelicanRun.current.output.add_copies(generators, generators[0].settings)
-        PelicanRun.current.output.add_unwritten(generators[0].context)
+        PelicanRun.current.output.add_content(generators[0].context)
+        PelicanRun.current.has_known_steps = _keep_written_links(generators)
     # Receivers run in the order that they connected, and other plugins still write in these two.
     for signal, receiver in (signals.content_written, note_page), (signals.finalized, finish):
         signal.disconnect(receiver)

@@ -19,7 +19,8 @@ class Output:
         self.drafts: set[str] = set()
         self.hidden: set[str] = set()
         self.listings: set[str] = set()
-        self.without_url: set[Path] = set()
+        self.unpublished: dict[str, list[Path]] = {}
+        self._overriding: set[str] = set()  # pages that may take the place of one that is written before
         self._written: set[str] = set()
         self._earlier = Leftovers(self.folder, settings)
 
@@ -34,13 +35,18 @@ class Output:
             for file in getattr(generator, "staticfiles", ()):
                 sources[file.save_as] = file.source_path
         for page, source in sources.items():
-            self._add(os.path.join(settings["OUTPUT_PATH"], page), os.path.join(settings["PATH"], source))
+            path = os.path.join(settings["OUTPUT_PATH"], page)
+            self._overriding.add(self._add(path, os.path.join(settings["PATH"], source)))
 
-    def add_unwritten(self, context: dict[str, Any]) -> None:
-        """Notes the articles and pages that have neither a file nor a URL, as drafts that are turned off."""
+    def add_content(self, context: dict[str, Any]) -> None:
+        """Notes the articles and pages that choose their own file, and those that links cannot reach."""
         for content in filter(None, context["generated_content"].values()):
-            if not content.save_as and not content.url:
-                self.without_url.add(Path(os.path.abspath(content.source_path)))
+            if hasattr(content, "override_save_as"):
+                self._overriding.add(self._name_of(os.path.join(context["OUTPUT_PATH"], content.save_as)))
+            if not content.save_as or (content.status == "draft" and not content.url):
+                self.unpublished.setdefault(content.url, []).append(
+                    Path(os.path.abspath(content.source_path))
+                )
 
     def add_page(self, path: str, context: dict[str, Any]) -> None:
         content = context.get("article") or context.get("page")
@@ -53,11 +59,19 @@ class Output:
         elif content is None and _is_listing(context):
             self.listings.add(page)
 
+    def is_final(self, path: str) -> bool:
+        """Whether a page that has just been written is for readers, and will not be overwritten."""
+        page = self._name_of(path)
+        return page not in self.drafts and page not in self._overriding
+
+    def _name_of(self, path: str) -> str:
+        return os.path.abspath(path).removeprefix(self.folder + os.sep).replace(os.sep, "/")
+
     def leftovers(self) -> frozenset[str]:
         return self._earlier.besides(self._written)
 
     def _add(self, path: str, source: str | None) -> str:
-        page = os.path.abspath(path).removeprefix(self.folder + os.sep).replace(os.sep, "/")
+        page = self._name_of(path)
         self._written.add(page)
         if source and os.path.exists(source):  # Pelican also lists static files that are only linked to
             self.sources[page] = Path(os.path.abspath(source))

@@ -16,6 +16,7 @@ def command(**given: Any) -> None:
     """Accepts today's findings, so that only new rot fails. Commit the file that it writes."""
     options = Options(**given)
     project, settings = options.project()
-    accepted, result = accept(project, settings, quiet=options.quiet)
-    lines = [*remarks(result), f"{settings.baseline} accepts {count(accepted, 'finding')}. Commit it."]
+    accepted, kept, result = accept(project, settings, quiet=options.quiet)
+    also = f", and keeps {kept:,} that this run could not see" if kept else ""
+    lines = [*remarks(result), f"{settings.baseline} accepts {count(accepted, 'finding')}{also}. Commit it."]
     echo("".join(f"{printable(line)}\n" for line in lines))

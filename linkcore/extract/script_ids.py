@@ -7,7 +7,9 @@ from selectolax.lexbor import LexborHTMLParser
 
 # `start` is the plain text that an id begins with, and `whole` marks one to which nothing is added.
 _ASSIGNMENT = re.compile(
-    r"""(?x) (?: \.id \s* =(?!=) | \.(?:setAttribute|attr|prop) \( \s* ["']id["'] \s* , ) \s*
+    r"""(?x) (?: (?: (?<!dataset)\.id | \[["']id["']\] ) \s* (?:\|\||\?\?)? =(?!=)
+      | \.(?:setAttribute|attr|prop) \( \s* ["'`]id["'`] \s* ,
+      | (?:\.attr\( | Object\.assign\([^(){}]{1,50}) \s* \{ [^{}]{0,200}? \bid["']? \s* : ) \s*
     (?: ["'`] (?P<start>[^"'`$]*) (?P<whole>["'`](?!\s*\+))? )?"""
 )
 _IN_MARKUP = re.compile(
@@ -15,7 +17,10 @@ _IN_MARKUP = re.compile(
 )
 _LAST_NAME = re.compile(r"[\w$]*$")
 _LONGEST_NAME = 50
-_ANCHOR_JS = "anchors.add("  # which gives each heading an id
+# AnchorJS gives each heading an id, and an `a` that a script makes may get a name.
+_ANY_ANCHOR = re.compile(r"""\banchors\.add\(|createElement\(["']a["']\)[^{}]{0,200}?\.name\s*=(?!=)""")
+_FINDS_ELEMENTS = re.compile(r"\b(?:document|querySelector|getElement|jQuery|innerHTML|insertAdjacent)|\$\(")
+_COMMENT_LINE = re.compile(r"(?m)^[ \t]*//.*")
 
 
 def script_id_patterns(tree: LexborHTMLParser) -> list[str]:
@@ -25,8 +30,11 @@ def script_id_patterns(tree: LexborHTMLParser) -> list[str]:
 
 
 def _patterns_in(script: str) -> Iterator[str]:
-    if _ANCHOR_JS in script:
+    script = _COMMENT_LINE.sub("", script)
+    if _ANY_ANCHOR.search(script):
         yield ".*"
+    if not _FINDS_ELEMENTS.search(script):  # then its ids are those of its own data
+        return
     for found in (*_ASSIGNMENT.finditer(script), *_IN_MARKUP.finditer(script)):
         if not _is_for_a_loaded_script(script, found.start()):
             yield re.escape(found["start"] or "") + ("" if found["whole"] is not None else ".*")

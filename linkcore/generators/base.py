@@ -128,7 +128,7 @@ class Project(Struct, kw_only=True):
     leftovers: frozenset[str] = frozenset()  # pages in site_dir that this build did not write
     changed_sources: tuple[str, ...] = ()  # from root: edited, added or deleted since site_dir was built
     generated_sources: frozenset[str] = frozenset()  # the pages' that content_dir lacks, named as if in it
-    sources_without_url: frozenset[Path] = frozenset()  # unbuilt drafts, whose links lead to the home page
+    unpublished: dict[str, list[Path]] = {}  # sources of no page, by the path that links to them get
     hidden: frozenset[str] = frozenset()  # pages that are published, but listed nowhere
     listings: frozenset[str] = frozenset()  # use is_listing
 

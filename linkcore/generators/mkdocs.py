@@ -68,7 +68,8 @@ class MkDocs(Generator):
             root=root,
             generator=self,
             config_file=file,
-            has_other_configs=file.name not in self.config_names,
+            has_other_configs=file.name not in self.config_names
+            or any(root.glob(f"{file.stem}?*{file.suffix}")),
             site_dir=normal(root / (config.get("site_dir") or "site")),
             content_dir=docs,
             shared_sources=lineage(file),

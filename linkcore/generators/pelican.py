@@ -117,7 +117,7 @@ class Pelican(Generator):
             project.site_dir = site_dir or project.site_dir
             assert project.site_dir
             project.unchecked = _drafts_in(project.site_dir, config)
-            project.sources_without_url = _drafts_without_url(project, config)
+            project.unpublished = {"": _drafts_without_url(project, config)}
             project.has_plugin &= "PLUGINS" not in computed
         unread = tuple(name for name in _NEEDED if name in computed)
         return description._replace(unread=unread, options_unread=_OPTIONS in unread)
@@ -126,7 +126,9 @@ class Pelican(Generator):
         return first_place(rf"{name} *=", project.shared_sources, project.root)
 
     def keeps_written_links(self, plugin: str) -> bool:
-        return not _FINAL_STEPS_THAT_KEEP_LINKS.isdisjoint(plugin.split("."))
+        return plugin == "pelican.generators" or not _FINAL_STEPS_THAT_KEEP_LINKS.isdisjoint(
+            plugin.split(".")
+        )
 
     def is_draft(self, project: Project, path: str | Path, text: str) -> bool:
         if is_excluded(project, path):
@@ -245,14 +247,14 @@ def _drafts_in(site_dir: Path, config: Mapping[str, Any]) -> frozenset[str]:
     return frozenset(drafts)
 
 
-def _drafts_without_url(project: Project, config: Mapping[str, Any]) -> frozenset[Path]:
+def _drafts_without_url(project: Project, config: Mapping[str, Any]) -> list[Path]:
     """Finds them by the status that they state. The plugin knows those that are drafts by their date too."""
     assert project.content_dir
     pages = tuple(f"{posixpath.normpath(folder)}/" for folder in config.get("PAGE_PATHS", ["pages"]))
     articles_lack_url, pages_lack_url = (config.get(name) == "" for name in ("DRAFT_URL", "DRAFT_PAGE_URL"))
     if not (articles_lack_url or pages_lack_url):
-        return frozenset()
-    drafts = set()
+        return []
+    drafts = []
     for name in files_under(project.content_dir, project.content_dir, ("",)):
         path = project.content_dir / name
         lacks_url = pages_lack_url if name.startswith(pages) else articles_lack_url
@@ -260,5 +262,5 @@ def _drafts_without_url(project: Project, config: Mapping[str, Any]) -> frozense
             with contextlib.suppress(OSError):
                 status = _metadata("status", path, path.read_text("utf-8", "replace"))
                 if (status.lower() or _default_status(config)) == "draft":
-                    drafts.add(path)
-    return frozenset(drafts)
+                    drafts.append(path)
+    return drafts

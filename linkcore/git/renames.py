@@ -116,7 +116,8 @@ class Renames:
             return {}
         by_commit = defaultdict(list)
         for change in changes:
-            if is_under(self._folder, self._built) or not is_under(change.new, self._built):
+            is_built = is_under(change.new, self._built) and not is_under(self._folder, self._built)
+            if not (is_built or change.is_submodule):
                 by_commit[change.commit].append(change)
         return by_commit
 

@@ -2,10 +2,13 @@
 
 import datetime
 import os
+import posixpath
 import re
+import signal
 import subprocess
+import sys
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -29,7 +32,10 @@ _LONGEST_DOWNLOAD_S = 60
 _RAW = ("--raw", "-z", "--no-abbrev", "--no-ext-diff", "--no-color")
 _FIND_RENAMES = ("--find-renames", "-l10000")
 _COMMIT_HEADER = "--format=%x00@%H %as%x00"
-_RAW_ENTRY = re.compile(r"\n*:\d+ \d+ (?P<old_blob>\w+) (?P<new_blob>\w+) (?P<status>\w)")
+_RAW_ENTRY = re.compile(
+    r"\n*:(?P<old_mode>\d+) (?P<new_mode>\d+) (?P<old_blob>\w+) (?P<new_blob>\w+) (?P<status>\w)"
+)
+_SUBMODULE_MODE = "160000"
 _TREE_ENTRY = rb"(?s)\d+ ([^\0]+)\0(.{%d})"  # a mode, a name, and an id of so many bytes
 _NOT_FETCHED = "warning: lazy fetching disabled; some objects may not be available"
 _PARTIAL = (
@@ -54,12 +60,13 @@ class FileChange(NamedTuple):
     date: str = ""
     new_blob: str = ""
     commit: str = ""  # empty for a change that is not committed
+    is_submodule: bool = False  # its ids are then those of commits, which this repository lacks
 
 
 class Git:
-    def __init__(self, root: Path, *, may_download: bool = False) -> None:
-        """A partial clone that `may_download` fetches what it is told to, and never anything else."""
-        self.root, self._may_download = root, may_download
+    def __init__(self, root: Path, *, download_s: float = 0) -> None:
+        """A partial clone fetches only what it is told to, and for `download_s` seconds in all."""
+        self.root, self._download_s = root, min(download_s, _LONGEST_DOWNLOAD_S)
         self.refusal = ""  # why git will not read the clone, once it has said so
         self._has_met_gap = False  # in a partial clone
         self._uncommitted: dict[str, list[FileChange]] = {}
@@ -74,7 +81,13 @@ class Git:
 
     def run(self, *arguments: str, given: bytes = b"") -> bytes:
         """Returns the output of a git command. Raises GitError."""
-        done = self._call(arguments, given, self._environment)
+        try:
+            command = _command(arguments)
+            done = subprocess.run(
+                command, cwd=self.root, input=given, env=self._environment, capture_output=True
+            )
+        except (OSError, ValueError) as error:
+            raise GitError(f"git cannot be run ({error})") from None
         if done.returncode == 0:
             return done.stdout
         errors = done.stderr.decode(errors="replace").strip()
@@ -97,34 +110,25 @@ class Git:
 
     def _download(self, *arguments: str, given: bytes = b"") -> None:
         """Runs a command for what it fetches. A failure shows later, as files that cannot be read."""
-        if self._may_download and self.is_partial:
-            environment = {**self._environment, "GIT_NO_LAZY_FETCH": os.environ.get("GIT_NO_LAZY_FETCH", "0")}
-            with suppress(GitError):
-                self._call(arguments, given, environment, _LONGEST_DOWNLOAD_S)
-
-    def _call(
-        self,
-        arguments: Sequence[str],
-        given: bytes,
-        environment: dict[str, str],
-        limit_s: float | None = None,
-    ) -> "subprocess.CompletedProcess[bytes]":
-        log.debug("git %s", " ".join(arguments))
-        program = find_program("git")
-        if program is None:
-            raise GitError("git cannot be run (it is not on PATH)")
-        try:
-            return subprocess.run(
-                [program, *_OPTIONS, *arguments],
-                cwd=self.root,
-                input=given,
-                env=environment,
-                capture_output=True,
-                timeout=limit_s,
-                start_new_session=limit_s is not None,  # with no terminal, ssh asks for no passphrase
-            )
-        except (OSError, ValueError, subprocess.TimeoutExpired) as error:
-            raise GitError(f"git cannot be run ({error})") from None
+        if self._download_s <= 0 or not self.is_partial:
+            return
+        began = time.monotonic()
+        with subprocess.Popen(
+            _command(arguments),
+            cwd=self.root,
+            env={**self._environment, "GIT_NO_LAZY_FETCH": os.environ.get("GIT_NO_LAZY_FETCH", "0")},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,  # with no terminal, ssh asks for no passphrase
+        ) as process:
+            try:
+                process.communicate(given, timeout=self._download_s)
+            except subprocess.TimeoutExpired:
+                log.debug("git has not fetched it in time")
+            finally:
+                _end_with_its_children(process)
+        self._download_s -= time.monotonic() - began
 
     @property
     def _environment(self) -> dict[str, str]:
@@ -156,6 +160,16 @@ class Git:
         entries = self.answer("-C", self.top, "ls-files", "-z", "-t").split("\0")
         return {entry.removeprefix("S ") for entry in entries if entry.startswith("S ")}
 
+    @cached_property
+    def _tops_off_disk(self) -> set[str]:
+        """The fewest files and folders that cover all that is not checked out."""
+        tops = set()
+        for path in self.off_disk:
+            while (folder := posixpath.dirname(path)) and not os.path.isdir(self._path(folder)):
+                path = folder
+            tops.add(path)
+        return tops
+
     def _config(self, *query: str) -> str:
         try:
             return self.answer("config", *query)
@@ -185,7 +199,7 @@ class Git:
         except GitError:
             if not self.is_partial:
                 raise
-            self._has_met_gap = had_met_gap
+            self._has_met_gap = had_met_gap  # the next answer serves as well
             # This reads no file's content, and so takes an edited rename for a deletion and an addition.
             by_id = ("-c", "diff.autoRefreshIndex=false", "diff", *_RAW, "--find-renames=100%")
             tracked = list(self._changes(*by_id, commit, "--"))
@@ -257,11 +271,16 @@ class Git:
         return objects
 
     def has_text(self, text: str, commit: str) -> bool:
-        """Whether any text file of the commit holds it. Raises GitError if a file cannot be searched."""
+        """Whether a text file of the commit holds it, among those that a build here can have read.
+
+        Raises GitError if a partial clone lacks such a file.
+        """
+        left_out = [f":(exclude,literal){path}" for path in self._tops_off_disk]
+        search = ("grep", "--quiet", "-I", "--fixed-strings", "-e", text, commit, "--", *left_out)
         try:
-            self.run("-C", self.top, "grep", "--quiet", "-I", "--fixed-strings", "-e", text, commit, "--")
+            self.run("-C", self.top, "--no-literal-pathspecs", *search)
         except GitError as error:
-            if str(error):  # with no message, it only says that nothing matches
+            if str(error) and self.is_partial:  # with no message, it only says that nothing matches
                 raise
             return False
         return True
@@ -304,12 +323,37 @@ class Git:
                 old = new = self._path(next(fields))
                 if entry["status"] in "RC":
                     new = self._path(next(fields))
+                is_submodule = _SUBMODULE_MODE in (entry["old_mode"], entry["new_mode"])
                 yield FileChange(
-                    entry["status"], entry["old_blob"], old, new, date, entry["new_blob"], commit
+                    entry["status"],
+                    entry["old_blob"],
+                    old,
+                    new,
+                    date,
+                    entry["new_blob"],
+                    commit,
+                    is_submodule,
                 )
 
     def _path(self, name: str) -> str:
         return os.path.normpath(os.path.join(self.top, name))
+
+
+def _command(arguments: Sequence[str]) -> list[str]:
+    log.debug("git %s", " ".join(arguments))
+    program = find_program("git")
+    if program is None:
+        raise GitError("git cannot be run (it is not on PATH)")
+    return [program, *_OPTIONS, *arguments]
+
+
+def _end_with_its_children(process: "subprocess.Popen[bytes]") -> None:
+    if process.poll() is not None:
+        return
+    if sys.platform == "win32":
+        process.kill()
+    else:
+        os.killpg(process.pid, signal.SIGTERM)
 
 
 def as_input(names: Sequence[str]) -> bytes:

@@ -30,12 +30,17 @@ class Additions:
         self._base, self._git, self._locator = base, git, locator
         self._layout = locator.layout
         self._tracked = set(git.files("--cached", "--recurse-submodules"))
-        self.changes = {c.new: c for c in git.changes_since(base) if self._is_input(c.new)}
+        listed = self._listed_changes()
+        self.changes = {c.new: c for c in listed or () if self._is_input(c.new) and not c.is_submodule}
         existed = [change for change in self.changes.values() if change.status != "A"]
         blobs = zip(existed, git.blobs([change.old_blob for change in existed]), strict=True)
         self._old_data = {change: data for change, data in blobs if data is not None}
-        # A link that seems new may have stood in any text that git cannot read.
-        self.is_certain = not any(is_text(c.old) and c not in self._old_data for c in existed)
+        unread = {change.new for change in existed if is_text(change.old) and change not in self._old_data}
+        # A link that seems new may have stood in any text that git cannot read, and one that seems old may
+        # be on a page that the old config left out.
+        self.is_certain = listed is not None and not unread
+        config = os.path.realpath(self._layout.project.config_file or "")
+        self._knows_old_links = listed is not None and config not in unread
         self.versions: dict[str, tuple[Version, Version]] = {}  # before and after, by today's path
         self._growth: Counter[str] = Counter()  # over all files, so that a move adds nothing
         self._vacated: Counter[tuple[str, int]] = Counter()  # links, each with the text of its line
@@ -55,7 +60,17 @@ class Additions:
             seems_added = self._seems_added(finding)
         except GitError:
             return None
-        return None if seems_added and not self.is_certain else seems_added
+        is_known = self.is_certain if seems_added else self._knows_old_links
+        return seems_added if is_known else None
+
+    def _listed_changes(self) -> list[FileChange] | None:
+        """Returns None where a partial clone lacks even the base's folders."""
+        try:
+            return self._git.changes_since(self._base)
+        except GitError:
+            if self._git.is_partial:
+                return None
+            raise
 
     def _seems_added(self, finding: Finding) -> bool:
         matches = [m for m in self._locator.matches(finding) if self._is_in_repository(m.source.path)]
@@ -171,7 +186,7 @@ class Additions:
 
     def _new_words(self, change: FileChange) -> set[str]:
         """A whole URL counts as one word, since links may be built on it."""
-        texts = self._texts(change)
+        texts = self.texts(change)
         old, new = (Counter(_WORD.findall(re.sub(r"https?://[^\s{]*(?!\S*\{)", " ", text))) for text in texts)
         return set(new - old) | {url for url in _urls_in(texts[1]) if self._url_growth[url] > 0}
 
@@ -179,13 +194,13 @@ class Additions:
     def _url_growth(self) -> Counter[str]:
         growth: Counter[str] = Counter()
         for change in self.changes.values():
-            old, new = self._texts(change)
+            old, new = self.texts(change)
             growth.update(_urls_in(new))
             growth.subtract(_urls_in(old))
         return growth
 
-    def _texts(self, change: FileChange) -> tuple[str, str]:
-        """Before and after."""
+    def texts(self, change: FileChange) -> tuple[str, str]:
+        """Returns a changed file's text before and after."""
         new = b""
         with suppress(Unreadable):
             new = read_bytes(change.new)[0]

@@ -30,10 +30,6 @@ class Cause(NamedTuple):
     link: str
 
 
-def place_of(finding: Finding) -> Place:
-    return Place(finding.file, finding.line, finding.typed)
-
-
 def cause_of(problem: Problem, use: Use) -> Cause:
     """`#frag` and `www.host.org` have another target on each page, but may have one cause."""
     kind, fix, link = problem.verdict.kind, problem.verdict.fix, use.url.strip()

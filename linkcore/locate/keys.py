@@ -91,6 +91,9 @@ def read_built_link(link: str, page_url: str, leads_to_page: bool, layout: Layou
         is_built = path in layout.project.page_sources or f"{path}index.html" in layout.project.page_sources
         if (leads_to_page or is_built) and (file := layout.source_of(url)):
             keys.append(file_key(file, split_link(url).rest))
+        keys += (
+            file_key(str(draft), split_link(url).rest) for draft in layout.project.unpublished.get(path, ())
+        )
     return BuiltLink(text, url, False, keys)
 
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from linkcore import log, urls
 from linkcore.classes import DEFAULT_SEVERITY, Kind
-from linkcore.locate.findings import BadUse, make_finding, place_of
+from linkcore.locate.findings import BadUse, make_finding
 from linkcore.locate.generated import GeneratedLinks
 from linkcore.locate.layout import Layout
 from linkcore.locate.link_parts import is_absolute
@@ -45,19 +45,19 @@ class Locator:
         """The links on a finding's line that it stands for; none if it is in no source."""
         if finding.built_at:
             return []
-        return list(self.places.get(place_of(finding), {}).values())
+        return list(self.places.get(finding.place, {}).values())
 
     def pages_with_other_copies(self, finding: Finding) -> list[str]:
         """The pages that would still have the link once all its places were edited."""
-        explained = self._explained.get((place_of(finding), finding.kind), [])
+        explained = self._explained.get((finding.place, finding.kind), [])
         return sorted({trace.use.page for trace, _ in explained if self.tracer.has_other_copies(trace)})
 
     def locate(self, problems: list[Problem]) -> list[Finding]:
-        traces = self.tracer.trace(problems)
+        traces = _without_echoes(self.tracer.trace(problems))
         RepeatFinder(self.tracer).find(traces)
         located: defaultdict[tuple[Place, Kind], list[_Explained]] = defaultdict(list)
         generated = []
-        for trace in _without_echoes(traces):
+        for trace in traces:
             links = trace.links or trace.repeats
             if not links:
                 generated.append(BadUse(trace.problem, trace.use))
@@ -173,18 +173,18 @@ def _without_echoes(traces: list[Trace]) -> list[Trace]:
     def is_echo(trace: Trace) -> bool:
         if trace.use.role != "metadata" or trace.problem.verdict.kind != "suspect":
             return False
-        return seen_broken.issuperset(_positions(trace) or [_file_on_page(trace)])
+        return not seen_broken.isdisjoint([_file_on_page(trace), *_positions(trace)])
 
     return [trace for trace in traces if not is_echo(trace)]
 
 
 def _file_on_page(trace: Trace) -> tuple[str, str]:
     """Returns the page and the last name in the link, which a theme keeps when it makes the link absolute."""
-    return trace.use.page, trace.problem.target.rstrip("/").rpartition("/")[2]
+    return trace.use.page, trace.problem.target.partition("?")[0].rstrip("/").rpartition("/")[2]
 
 
 def _positions(trace: Trace) -> list[Position]:
-    return [link.position for link in trace.links or trace.repeats]
+    return [link.position for link in trace.links]
 
 
 def _seems_sure(fix: Fix | None) -> bool:

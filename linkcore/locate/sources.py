@@ -14,6 +14,7 @@ from linkcore.locate.files import Files, Scans
 from linkcore.locate.layout import Layout
 from linkcore.model import Finding, Place, Problem, Use, Verdict
 from linkcore.settings import Settings
+from linkcore.verdict.lookup import InternalCode
 
 if TYPE_CHECKING:
     from linkcore.locate.locator import Locator
@@ -47,7 +48,8 @@ class Sources:
             if uses := [use for use in problem.uses if not use.outside]:
                 in_site.append(replace(problem, uses=uses))
         if in_site:
-            findings += self._locate_in_site(in_site)
+            placed = {finding.place for finding in findings if finding.code is InternalCode.UNPUBLISHED}
+            findings += (found for found in self._locate_in_site(in_site) if found.place not in placed)
         if outside:
             # A file may be both included in a page and named as one outside the site.
             known = {(finding.file, finding.line, finding.typed, finding.kind) for finding in findings}

@@ -95,6 +95,9 @@ class Tracer:
         links += self._docstrings.in_page(page, trace.built)
         links = self._without_other_spellings(links, trace.use)
         found = self.values.sort_out([link for link in links if self.can_explain(link, trace)])
+        if trace.use.role != "metadata":  # a value that feeds `og:image` is not what the text's picture is
+            shown = [link for link in found.sure if link.occurrence.role != "metadata"]
+            found = found._replace(sure=shown or found.sure)
         if self.layout.project.site_dir is None and not self.built[page].exists:  # no page to tell by
             return Candidates(found.sure + found.possible, [], found.ignored)
         return found

@@ -19,7 +19,7 @@ from linkcore.verdict.lookup import InternalCode
 def links_to_unpublished(layout: Layout) -> Iterator[Problem]:
     """Yields a problem, with its place, for each link from a published page to a source that has no URL."""
     project = layout.project
-    drafts = set(map(os.path.normpath, project.sources_without_url))
+    drafts = set(map(os.path.normpath, project.unpublished[""]))
     names = {os.path.basename(draft) for draft in drafts}
     for path, source in _published_sources(layout):
         text = urls.decode(source.text)

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from linkcore import urls
 from linkcore.files import relative
 from linkcore.locate.files import SourceFile
-from linkcore.locate.findings import place_of
 from linkcore.locate.link_parts import is_absolute
 from linkcore.locate.locator import Locator
 from linkcore.markup.edits import Edit, splice, without_overlaps
@@ -204,7 +203,7 @@ def _subject(finding: Finding) -> Place | str:
     """Findings with one subject share a repair."""
     if finding.fix and finding.fix.kind == "keep":
         return finding.target
-    return place_of(finding)
+    return finding.place
 
 
 def _is_writable_link(fix: Fix) -> bool:

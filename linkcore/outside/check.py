@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
+from msgspec.structs import replace
+
 from linkcore import log, urls
 from linkcore.files import relative
 from linkcore.generators.base import Project
@@ -181,7 +183,13 @@ class OutsideCheck:
             reason = f"{link.path} is outside the site's sources, so the site has no page for it"
             self._conclude(link, Verdict("suspect", reason, code=FileLinkCode.NOT_A_SOURCE))
         else:
-            self._conclude(link, missing_file(link, self._tree))
+            verdict = missing_file(link, self._tree)
+            if generated:
+                reason = (
+                    f"{verdict.reason}, and the last build made no such page; if the next will, build first"
+                )
+                verdict = replace(verdict, reason=reason)
+            self._conclude(link, verdict)
 
     def _generated_in(self, site: Project) -> GeneratedSources:
         if site.root not in self._generated:

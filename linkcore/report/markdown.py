@@ -79,7 +79,11 @@ def _change(change: Change, result: Result) -> str:
     lines = ["the outbound links that it added are unknown, since git lacks earlier versions of its files"]
     if change.added is not None:
         lines = [f"{wording.count(len(change.added), 'outbound link')} added"]
-    lines.append(f"{wording.count(breakage(traced).links, 'link')} broken")
+    is_open = others or change.added is None
+    lines.append(
+        wording.count(breakage(traced).links, "link")
+        + (" broken, as far as can be traced" if is_open else " broken")
+    )
     if change.compared:
         lines += _removals(open_findings(result))
     summary = f"This change, since {_code(change.ref)}:\n\n" + "".join(f"- {line}\n" for line in lines) + "\n"
@@ -96,9 +100,7 @@ def _change(change: Change, result: Result) -> str:
 
 def _by_blame(change: Change, errors: list[Finding]) -> tuple[list[Finding], list[Finding]]:
     """Returns the errors that the change explains, and the others."""
-    return [f for f in errors if f.target in change.broke], [
-        f for f in errors if f.target not in change.broke
-    ]
+    return [f for f in errors if f.place in change.broke], [f for f in errors if f.place not in change.broke]
 
 
 def _removals(findings: list[Finding]) -> Iterator[str]:

@@ -28,8 +28,8 @@ class Rebuilds:
                 old.append(finding)
             else:
                 new.append(finding)
-        notes = [note for note in result.notes if note not in self._notes]
-        self._notes = result.notes
+        notes = [note for note in result.notes if new and note not in self._notes]  # they may explain those
+        self._notes += notes
         if old:
             notes.append(f"As in the last rebuild: {counts(replace(result, findings=old))}.")
         if earlier.total():

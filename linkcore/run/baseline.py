@@ -46,18 +46,25 @@ class Baseline:
         mended = [f"{entry.file}: {entry.url} ({entry.kind})" for entry in gone if is_seen(entry)]
         return excused, list(dict.fromkeys(mended))
 
-    def accept(self, findings: list[Finding], is_seen: IsSeen, site_pages: int) -> None:
-        """Writes the file. Old entries that the run could not judge stay in it."""
+    def accept(self, findings: list[Finding], is_seen: IsSeen, site_pages: int) -> int:
+        """Writes the file. Old entries that the run could not judge stay in it; returns their number."""
         current = sorted(set(map(self._entry, findings)))
         entries = {entry for entry in compare(self._accepted, current, self).gone if not is_seen(entry)}
+        kept = len(entries)
         # A fault that two configs show stays with the first, so that the file does not go back and forth.
-        configs = {(entry.file, entry.url): entry.config for entry in self._accepted if entry.config}
+        configs = {
+            (entry.file, entry.url): entry.config for entry in self._accepted if self._has_config(entry)
+        }
         for entry in current:
             entry = replace(entry, config=configs.get((entry.file, entry.url), config_of(self._run.project)))
             # A link that is on most pages will be on each new one too, which is no news.
             is_rare = entry.pages <= _FEW_PAGES and 2 * entry.pages <= site_pages
             entries.add(entry if is_rare else replace(entry, pages=0))
         write_entries(self._path, entries, self._root)
+        return kept
+
+    def _has_config(self, entry: Entry) -> bool:
+        return (self._root / entry.config).is_file()
 
     def exists(self, file: str) -> bool:
         return os.path.exists(self._root / file)

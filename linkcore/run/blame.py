@@ -12,6 +12,7 @@ from linkcore.locate.link_parts import named_file
 from linkcore.locate.locator import Locator
 from linkcore.locate.routes import route, slug
 from linkcore.locate.source_link import SourceLink
+from linkcore.markup import format_of
 from linkcore.model import Finding
 from linkcore.outside.relative import path_of_target
 from linkcore.published.headings import anchors_in
@@ -41,12 +42,14 @@ class Blame:
         return self._additions.is_certain and new.counts[text] > old.counts[text]
 
     def _took_anchor(self, target: str) -> bool:
-        """Whether the page's source, or a file that is no page and may be included, has lost the heading."""
-        anchor, page = slug(urls.decode(target.partition("#")[2])), self._source_of(target)
-        for path, names in self._lost_names.items():
-            if anchor in names and (path == page or not self._layout.is_content(path)):
-                return True
-        return False
+        """Whether the page, or a file that it includes, has lost the heading, or code the documented name."""
+        anchor = urls.decode(target.partition("#")[2])
+        sources = {self._source_of(target)}
+        if self._layout.built_path(target) is not None:
+            sources.update(part.source.path for part in self._locator.tracer.indexes.parts(target))
+        if any(slug(anchor) in self._lost_names.get(source or "", ()) for source in sources):
+            return True
+        return "." in anchor and slug(anchor.rpartition(".")[2]) in self._lost_values
 
     def _took_named_file(self, link: SourceLink) -> bool:
         file = named_file(link.occurrence.link, link.folder, self._layout)
@@ -61,14 +64,12 @@ class Blame:
         return project.generator.is_draft(project, file, source.text) and not was_left_out
 
     def _took_page(self, target: str) -> bool:
-        layout, path = self._layout, self._layout.built_path(target)
+        path = self._layout.built_path(target)
         if path is None:
             return self._source_of(target) in self._vacated
         if self._has_new_urls or route(path) in self._vacated_routes:
             return True
-        name = slug(route(path).rpartition("/")[2])
-        is_by_slug = layout.project.generator.names_pages_by_slug
-        return is_by_slug and any(name in names for names in self._lost_names.values())
+        return slug(route(path).rpartition("/")[2]) in self._lost_values
 
     def _source_of(self, target: str) -> str | None:
         if (path := path_of_target(urls.without_fragment(target))) is not None:
@@ -91,8 +92,24 @@ class Blame:
     @cached_property
     def _lost_names(self) -> dict[str, set[str]]:
         """The slugs of the headings and titles that each changed file no longer has."""
-        versions = self._additions.versions.items()
-        return {path: anchors_in(_text(old)) - anchors_in(_text(new)) for path, (old, new) in versions}
+        return {path: anchors_in(old) - anchors_in(new) for path, (old, new) in self._texts.items()}
+
+    @cached_property
+    def _lost_values(self) -> set[str]:
+        """The slugs of what settings, code and pages' metadata no longer name, such as a tag."""
+        lost: set[str] = set()
+        for path, (old, new) in self._texts.items():
+            read = _page_names if format_of(path) in ("markdown", "rst") else _words
+            lost |= read(old) - read(new)
+        return lost - {""}
+
+    @cached_property
+    def _texts(self) -> dict[str, tuple[str, str]]:
+        """Each changed file before and after. One that is no longer published has no text."""
+        texts = {path: self._additions.texts(change) for path, change in self._additions.changes.items()}
+        return texts | {
+            path: (_text(old), _text(new)) for path, (old, new) in self._additions.versions.items()
+        }
 
     @cached_property
     def _has_new_urls(self) -> bool:
@@ -104,6 +121,17 @@ class Blame:
         line = rf"(?m)^.*\b(?:{'|'.join(project.generator.url_settings)})\b.*"
         old, new = (re.findall(line, _text(version)) for version in versions)
         return old != new
+
+
+def _page_names(page: str) -> set[str]:
+    """Returns the slugs in the URLs that a page's metadata makes: its own, and those of its listings."""
+    stated = re.findall(r"(?mi)^:?(?:slug|save_as|url):.*", page) or re.findall(r"(?mi)^:?title:.*", page)
+    listings = re.findall(r"(?mi)^:?(?:tags|category|authors?):(.*)", page)
+    return anchors_in("\n".join(stated)) | {slug(name) for name in re.split("[,;]", ",".join(listings))}
+
+
+def _words(code: str) -> set[str]:
+    return set(map(slug, re.findall(r"[\w-]+", code)))
 
 
 def _text(version: Version) -> str:

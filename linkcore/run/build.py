@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+import time
 from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
@@ -90,10 +91,11 @@ class Build:
             record_build(description, settings)
             project.require_fresh_build(_BUILD_IN_FULL)
         if self._companion:
+            give_up_at = time.monotonic() + settings.deadline_s
             if outcome := self._companion.outcome(settings.deadline_s):
                 return outcome
             self._companion.stop()
-            left_s = max(settings.deadline_s - self._companion.checked_for_s, 0)
+            left_s = max(give_up_at - time.monotonic(), 0)
             order = order._replace(settings=replace(settings, deadline_s=left_s))
         from linkcore.run.context import HeadStart
         from linkcore.run.finish import finish_build

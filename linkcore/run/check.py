@@ -43,8 +43,8 @@ def _deploys_this_folder(project: Project, settings: Settings) -> bool:
     return is_fetched and not project.has_source_map
 
 
-def accept(project: Project, settings: Settings, *, quiet: bool) -> tuple[int, Result]:
-    """Writes the baseline, and returns the number of findings that it accepts."""
+def accept(project: Project, settings: Settings, *, quiet: bool) -> tuple[int, int, Result]:
+    """Writes the baseline, and counts the findings that it accepts and the old entries that it keeps."""
     from linkcore.run.baseline import Baseline
 
     if not settings.baseline:
@@ -59,5 +59,5 @@ def accept(project: Project, settings: Settings, *, quiet: bool) -> tuple[int, R
         # These come and go with the network, and would churn the file without ever failing a run.
         least = RANK[settings.fail_on]
         findings = [f for f in found if f.kind not in UNSETTLED or RANK[f.severity] >= least]
-        Baseline(run).accept(findings, could_see(run, judged), result.coverage.pages)
-    return len(findings), result
+        kept = Baseline(run).accept(findings, could_see(run, judged), result.coverage.pages)
+    return len(findings), kept, result

@@ -71,7 +71,8 @@ class Run:
     def git(self) -> "Git":
         from linkcore.git.repository import Git
 
-        return self.head_start.git or Git(self.project.root, may_download=not self.settings.offline)
+        download_s = 0 if self.settings.offline else self.settings.deadline_s
+        return self.head_start.git or Git(self.project.root, download_s=download_s)
 
     @property
     def requests(self) -> int:

@@ -24,6 +24,7 @@ class Excuses:
     def __init__(self, run: Run, links: Links) -> None:
         self._run, self._links = run, links
         self._additions: Additions | None = None
+        self._knows_added = True
         self.added = self._find_added() if run.settings.since else frozenset[str]()
 
     def change(self, findings: list[Finding], *, compared: bool) -> Change | None:
@@ -35,8 +36,8 @@ class Excuses:
         blame = Blame(self._additions, self._run.sources.locator)
         errors = [finding for finding in findings if finding.severity == "error" and not finding.excused]
         broke = [f for f in errors if f.outbound or f.kind in REMOVALS or blame.explains(f)]
-        added = tuple(sorted(map(urls.redact, self.added))) if self._additions.is_certain else None
-        return Change(self._run.settings.since, added, frozenset(redacted(f).target for f in broke), compared)
+        added = tuple(sorted(map(urls.redact, self.added))) if self._knows_added else None
+        return Change(self._run.settings.since, added, frozenset(redacted(f).place for f in broke), compared)
 
     @property
     def has_baseline(self) -> bool:
@@ -84,9 +85,11 @@ class Excuses:
         run.git.download_changes(base)
         try:
             self._additions = Additions(base, run.git, run.sources.locator)
-            return frozenset(place.target for place in places if self._additions.has(place))
+            answers = [(place.target, self._additions.has(place)) for place in places]
         except GitError as error:
             raise LinkguardError(f"cannot compare with {ref!r}: {error}") from None
+        self._knows_added = all(is_added is not None for _, is_added in answers)
+        return frozenset(target for target, is_added in answers if is_added)
 
     def _unless_added(self, finding: Finding) -> Finding:
         assert self._additions

@@ -1,7 +1,7 @@
 """The end of a build: check it and report. It is the same in whichever process it runs."""
 
 from linkcore.errors import LinkguardError
-from linkcore.report import announce, render, write_reports
+from linkcore.report import announce, render, summary_line, write_reports
 from linkcore.report.rebuilds import Rebuilds
 from linkcore.report.view import View
 from linkcore.run.beside.messages import Finish, Outcome
@@ -19,6 +19,8 @@ def finish_build(order: Finish, head_start: HeadStart, rebuilds: Rebuilds | None
     else:
         if result.failing() or not mode.quiet:
             report = render(result, "text", root=project.root, colour=order.colour)
+        elif result.coverage.mostly_unchecked:
+            report = f"linkguard: {summary_line(result)}\n"
         annotations = announce(result, project.root)
         try:
             write_reports(result, settings.reports, project.root)

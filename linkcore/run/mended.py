@@ -26,7 +26,7 @@ class Sight:
 
     def __init__(self, run: Run, links: Links, outbound: Outbound, *, compared: bool) -> None:
         self._project, self._settings, self._layout = run.project, run.settings, run.sources.layout
-        self._links, self._outbound, self._compared = links, outbound, compared
+        self._run, self._links, self._outbound, self._compared = run, links, outbound, compared
         self._redacted_text = cache(self._read_redacted)
 
     def could_see(self, entry: Entry) -> bool:
@@ -34,7 +34,7 @@ class Sight:
         is_build = self._project.subject == "build"
         if entry.kind not in REMOVALS and is_build and self._is_gone_from_its_source(entry):
             return True
-        if not self._settings.severity_of(entry.kind) or entry.config not in ("", config_of(self._project)):
+        if not self._settings.severity_of(entry.kind) or self._is_of_another_config(entry):
             return False
         if entry.kind in REMOVALS:
             return self._compared
@@ -43,7 +43,16 @@ class Sight:
         for url in (entry.target, urls.resolve(entry.url) or "", self._layout.site_url + entry.target):
             if url in self._was_judged:
                 return self._was_judged[url]
-        return is_build and self._is_page_checked(entry.file)
+        return is_build and self._is_page_checked(entry.file) and not self._is_off_disk(entry.file)
+
+    def _is_of_another_config(self, entry: Entry) -> bool:
+        config = self._project.config_file
+        return bool(config and entry.config != config.name and (config.parent / entry.config).is_file())
+
+    def _is_off_disk(self, file: str) -> bool:
+        """Whether a sparse checkout leaves the file out."""
+        path, git = os.path.realpath(self._project.root / file), self._run.git
+        return not os.path.exists(path) and bool(git.off_disk) and relative(path, git.top) in git.off_disk
 
     @property
     def _is_https(self) -> bool:
@@ -65,7 +74,7 @@ class Sight:
         if entry.context in ("", GENERATED):  # it is typed nowhere, or the entry does not say
             return False
         if not os.path.exists(path):
-            return True
+            return not self._is_off_disk(entry.file)
         text = self._redacted_text(path)
         return text is not None and entry.url not in text
 

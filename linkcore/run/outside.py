@@ -18,7 +18,7 @@ from linkcore.outside.check import OutsideCheck
 from linkcore.outside.sites import Sites
 from linkcore.run.context import Run
 from linkcore.run.pipeline import conclude, find, judge
-from linkcore.run.record import generated_sources
+from linkcore.run.record import recorded_sources
 from linkcore.settings import Settings
 
 
@@ -63,7 +63,7 @@ def check_files(
 
 
 def _outside_check(run: Run, links: Links) -> OutsideCheck:
-    return OutsideCheck(run.sources.layout, links, partial(generated_sources, settings=run.settings))
+    return OutsideCheck(run.sources.layout, links, partial(recorded_sources, settings=run.settings))
 
 
 def _site_to_link_to(run: Run) -> Links:

@@ -15,7 +15,7 @@ def read_links(run: Run, *, outline: bool = False, early: "EarlyDocuments | None
     from linkcore.site.read import read_site
 
     links = read_site(run.project, run.settings, run.progress, outline=outline, early=early)
-    if run.project.sources_without_url:
+    if run.project.unpublished.get(""):
         from linkcore.locate.unpublished import links_to_unpublished
 
         for problem in links_to_unpublished(run.sources.layout):

@@ -16,6 +16,7 @@ from linkcore import log
 from linkcore.files import leads_out, require_inside
 from linkcore.generators.base import Description, Generator, Project
 from linkcore.markup import format_of
+from linkcore.outside.generated import RecordedSources, rewritten_links
 from linkcore.run.inputs import Checksums, Inputs, checksum_of_pages
 from linkcore.settings import Settings, check_table
 from linkcore.state import make_state_dir
@@ -34,6 +35,7 @@ class _Record(msgspec.Struct):
     project: Project  # its paths start at the root, so that the project can be moved
     options: dict[str, Any]
     inputs: Checksums
+    rewritten_links: set[str]  # see RecordedSources
     pages_checksum: int
     written_ns: int  # of one page; any later build or copy changes it
 
@@ -63,6 +65,7 @@ def record_build(description: Description, settings: Settings) -> None:
             project=project,
             options={name: value for name, value in options.items() if name in _KEPT_OPTIONS},
             inputs=inputs.checksums(),
+            rewritten_links=rewritten_links(project) if project.source_makers else set(),
             pages_checksum=checksum_of_pages(project.site_dir, _pages(project)),
             written_ns=_written_ns(project),
         )
@@ -95,8 +98,8 @@ def last_build(project: Project, settings: Settings, site_dir: Path | None = Non
     return None
 
 
-def generated_sources(project: Project, settings: Settings) -> frozenset[str] | None:
-    """Returns the sources that hooks and plugins added to the last build, wherever its site now is.
+def recorded_sources(project: Project, settings: Settings) -> RecordedSources | None:
+    """Returns what hooks and plugins did to the sources of the last build, wherever its site now is.
 
     None if no build on record had the same hooks and plugins.
     """
@@ -105,7 +108,7 @@ def generated_sources(project: Project, settings: Settings) -> frozenset[str] | 
         if record is None or not set(project.source_makers) <= set(record.project.source_makers):
             continue
         if not Inputs(record.project, settings).have_scripts_changed(record.inputs):
-            return record.project.generated_sources
+            return RecordedSources(record.project.generated_sources, record.rewritten_links)
     return None
 
 

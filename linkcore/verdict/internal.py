@@ -92,6 +92,8 @@ class InternalJudge:
         return None
 
     def _judge_anywhere(self, link: Link) -> Ruling:
+        if link.target is None and self._project.as_deployed(link.text, "") != link.text:
+            return Skip("the preview's own address")  # which MkDocs misspells for an IPv6 server
         if link.target is None or not urls.is_web(link.target):
             return judge_spelling(link.text, link.target) or Skip("not a web link")
         found = self._site.lookup(link.target)

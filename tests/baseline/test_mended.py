@@ -54,6 +54,7 @@ def test_a_build_for_development_keeps_the_entries_of_the_published_one(blog):
     accepted = accept(blog)
     assert (accepted["version"], len(accepted["entries"])) == (3, 5)
     assert "Mended" not in make(blog, "pelicanconf.py").stderr
+    assert "and keeps 4 that this run could not see" in linkguard("baseline", cwd=blog, env=OFFLINE).stdout
     assert accept(blog) == accepted
     assert make(blog, "publishconf.py").returncode == 0
 
@@ -98,3 +99,19 @@ def test_a_link_that_is_no_longer_looked_at_is_not_mended(tmp_path, setting):
     assert accept(tmp_path)["version"] == 2
     run("mkdocs", "build", cwd=write(tmp_path, {"mkdocs.yml": config + setting}), env=OFFLINE)
     assert mended(tmp_path) == []
+
+
+def test_another_mkdocs_config_does_not_see_the_usual_ones_entries(tmp_path):
+    config = "site_name: T\nplugins: [linkguard]\n"
+    files = {"mkdocs.yml": config + "extra_css: [lost.css]", "mkdocs.print.yml": config, "docs/index.md": ""}
+    run("mkdocs", "build", cwd=write(tmp_path, files), env=OFFLINE)
+    accept(tmp_path)
+    assert "Mended" not in run("mkdocs", "build", "-f", "mkdocs.print.yml", cwd=tmp_path, env=OFFLINE).stderr
+
+
+def test_a_file_that_is_not_checked_out_is_not_mended(site, clone):
+    settings = {"linkguard.toml": "extra_files = ['src/*.md']", "site/index.html": ""}
+    site.commit({**settings, "src/README.md": "[a](lost.md)"})
+    entry = {"file": "src/README.md", "url": "lost.md", "class": "missing", "context": "12345678"}
+    write(site.root, {"linkguard-baseline.json": json.dumps({"version": 2, "entries": [entry]})})
+    assert report("check", "site", cwd=site.root, env=OFFLINE)["mended"] == []

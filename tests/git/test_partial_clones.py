@@ -8,7 +8,7 @@ from linkcore.git.repository import Git, GitError
 
 from support.checking import article
 from support.forge import git
-from support.projects import program, report, write
+from support.projects import linkguard, program, report, write
 from support.web import Reply
 
 SETTINGS = {"linkguard.toml": "[external_links]\nallow_private = true\n", ".gitignore": ".cache\n"}
@@ -46,6 +46,21 @@ def test_where_they_cannot_be_fetched_a_dead_link_is_neither_blamed_nor_excused(
     found = since(partial)
     assert [(f["severity"], f["excused"]) for f in found["findings"]] == [("warning", None)] * 2
     assert "partial clone" in found["notes"][0]
+
+
+def test_a_clone_that_lacks_even_the_old_folders_claims_nothing(partial, site, tmp_path):
+    git(tmp_path, "clone", "-q", "--filter=tree:0", site.root.as_uri(), "treeless")
+    arguments = ("check", "--sources", "--since", "origin/main", "--format", "markdown")
+    offline = linkguard(*arguments, "--offline", cwd=tmp_path / "treeless")
+    assert (offline.returncode, "that it added are unknown" in offline.stdout) == (0, True)
+    assert "- 1 outbound link added" in linkguard(*arguments, cwd=tmp_path / "treeless").stdout
+
+
+@pytest.mark.skipif(os.name == "nt", reason="runs a POSIX shell")
+def test_a_remote_that_never_answers_is_given_up_on(partial):
+    git(partial, "config", "remote.origin.uploadpack", "sleep 600; :")
+    write(partial, {"linkguard.toml": "deadline_s = 2\n" + SETTINGS["linkguard.toml"]})
+    assert "partial clone" in since(partial)["notes"][0]
 
 
 def test_nothing_is_fetched_offline_and_a_lacking_file_is_not_empty(partial):

@@ -18,7 +18,9 @@ def web(serve):
 
 
 def commit(site, files):
-    site.commit({**SETTINGS, ".gitignore": "site\noutput\nignored.md\n__pycache__\n", **files})
+    site.commit(
+        {**SETTINGS, "src/app.py": "", ".gitignore": "site\noutput\nignored.md\n__pycache__\n", **files}
+    )
 
 
 def failing(site, *options, build=None):
@@ -26,6 +28,7 @@ def failing(site, *options, build=None):
         assert run(*build.split(), cwd=site.root).returncode == 0
     findings = report("check", *options, "--since", "main", cwd=site.root)["findings"]
     assert findings
+    assert all(found["severity"] == "error" for found in findings)
     return [(found["file"], found["line"]) for found in findings if not found["excused"]]
 
 
@@ -133,3 +136,15 @@ def test_a_template_that_is_newly_included_adds_its_links(site, web):
     )
     write(site.root, {"t/main.html": "{% include 'old.html' %}" * 2 + "{% include 'new.html' %}"})
     assert failing(site, build="mkdocs build") == [("t/new.html", 1)]
+
+
+def test_a_submodule_that_moves_on_hides_no_added_link(site, web):
+    commit(site, {"a.md": "Text."})
+    for tip in "12":
+        site.git("update-index", "--add", "--cacheinfo", f"160000,{tip * 40},theme")
+        (site.root / "theme").mkdir(exist_ok=True)
+        site.git("commit", "-m", "Move the theme on")
+        site.git("switch", "-C", "work")
+    site.commit({"a.md": f"{web.url}/new"})
+    [finding] = report("check", "--sources", "--since", "main", cwd=site.root)["findings"]
+    assert finding["severity"] == "error"

@@ -45,13 +45,26 @@ def test_the_record_of_the_last_build_tells_what_is_generated(project):
 
 
 def test_it_says_why_it_cannot_judge_a_link(project):
-    for link, why in (
-        ("api/new.md", "that folder"),
-        ("guide.md", "from elsewhere"),
-        ("../NOTES.md", "rewrite"),
-    ):
+    assert hook(project, "typo/guide.md")[0] == ["missing"]
+    rewrite = (
+        "def on_page_markdown(text, **_):\n    return text.replace('HELP.md', 'https://acme.org/HELP.md')\n"
+    )
+    write(project, {"make.py": HOOK + rewrite, "docs/index.md": "[h](HELP.md)"})
+    run("mkdocs", "build", cwd=project, env={"LINKGUARD_OFFLINE": "1"})
+    reasons = {
+        "api/new.md": "that folder",
+        "HELP.md": "rewrite",
+        "../NOTES.md": "rewrite",
+        "guide.md": "elsewhere",
+    }
+    for link, why in reasons.items():
         classes, counts, note = hook(project, link)
         assert (classes, counts, "the hook make.py" in note, why in note) == ([], (0, 1), True, True)
+
+
+def test_a_dead_link_that_the_last_build_had_is_still_found(project):
+    run("mkdocs", "build", cwd=write(project, {"docs/a.md": "[x](lost.md)"}), env={"LINKGUARD_OFFLINE": "1"})
+    assert hook(project, "lost.md")[0] == ["missing"]
 
 
 @pytest.mark.parametrize(
@@ -62,7 +75,7 @@ def test_a_record_of_other_code_or_none_shows_nothing(project, change):
     if change is None:
         shutil.rmtree(project / ".cache")
     classes, counts, note = hook(write(project, change or {}), "no-such-page.md")
-    assert (classes, counts, "only a build" in note) == ([], (0, 1), True)
+    assert (classes, counts, "only `mkdocs build`" in note) == ([], (0, 1), True)
     assert hook(project, "index.md") == ([], (1, 0), "")
 
 

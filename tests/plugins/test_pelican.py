@@ -207,21 +207,36 @@ def test_a_link_to_a_draft_that_is_not_built_is_missing(tmp_path, has_plugin):
     assert (finding["file"], finding["line"], finding["code"]) == ("content/a.md", 7, "unpublished")
 
 
+@pytest.mark.parametrize(
+    ("settings", "link"), [('DRAFT_SAVE_AS = ""', "b.md"), ('DRAFT_SAVE_AS = DRAFT_URL = ""', "b.md#part")]
+)
+def test_any_link_to_an_unbuilt_draft_is_one_finding_at_its_line(tmp_path, settings, link):
+    files = {
+        "content/a.md": post("A", f"[b]({{filename}}{link})"),
+        "content/b.md": post("B", more="Status: draft\n"),
+    }
+    build(tmp_path, files, ON + settings)
+    assert places(tmp_path) == [("content/a.md", 5, "missing", "{filename}" + link)]
+
+
 @pytest.mark.parametrize("address", ["{slug}.html", "2020/{slug}/index.html"])
 def test_a_missing_picture_that_is_also_the_preview_image_is_one_finding(tmp_path, address):
     template = """{% extends "!simple/article.html" %}{% block head %}{{ super() }}
-<meta property="og:image" content="{{ SITEURL }}/{{ article.cover or article.content.split('src="')[1].split('"')[0] }}">
+{% if article.cover %}<meta property="og:image" content="{{ SITEURL }}/{{ article.cover }}">
+{% else %}<meta property="og:image" content="{{ SITEURL }}/{{ article.content.split('src="')[1].split('"')[0] }}">{% endif %}
 {% endblock %}"""
     settings = f'SITEURL = "https://acme.org"\nTHEME_TEMPLATES_OVERRIDES = ["t"]\nARTICLE_URL = ARTICLE_SAVE_AS = "{address}"\n'
     files = {
         "t/article.html": template,
         "content/a.md": post("A", "![x](images/gone.png)"),
         "content/b.md": post("B", more="Cover: images/cover.png\n"),
+        "content/c.md": post("C", "![x]({static}/images/both.png)", "Cover: images/both.png\n"),
     }
     build(tmp_path, files, ON + settings)
     assert [place[:3] for place in places(tmp_path)] == [
         ("content/a.md", 5, "missing"),
         ("content/b.md", 4, "suspect"),
+        ("content/c.md", 6, "missing"),
     ]
 
 

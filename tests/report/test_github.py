@@ -68,7 +68,7 @@ def test_markdown_says_what_was_fixed(tmp_path):
 
 
 def test_a_pull_request_sees_its_own_change_first_and_old_rot_folded(tmp_path):
-    broke = frozenset({"https://new.example/", "https://example.org/faq/"})
+    broke = frozenset(finding(url).place for url in ("https://new.example/", "faq/"))
     run = result(
         finding("guide/#setup", "removed-anchor"),
         finding("https://old.example/", excused="since"),

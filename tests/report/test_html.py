@@ -160,6 +160,8 @@ def test_a_print_says_that_it_is_filtered_and_leaves_no_match_out(show):
     ).to_be_visible()
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert len(classes(page)) == 800
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert len(classes(page)) < 800
 
 
 def test_counts_follow_the_filters(show):

@@ -35,7 +35,10 @@ def test_old_rot_is_not_the_changes(tmp_path):
     project["mkdocs.yml"] = mkdocs("exclude_docs: hidden.md\n")["mkdocs.yml"]
     report, links = blamed(project)
     assert sorted(links) == ["/news/", "faq.md", "guide.md", "guide.md#install", "hidden.md", "typo.md"]
-    assert "- 6 links broken\n\nThe site also has 2 broken links not traced to it." in report
+    assert (
+        "- 6 links broken, as far as can be traced\n\nThe site also has 2 broken links not traced to it."
+        in report
+    )
     assert "published URL" not in report and "not compared" in report
 
 
@@ -43,6 +46,7 @@ def test_old_rot_is_not_the_changes(tmp_path):
     ("name", "old", "new"),
     [
         ("content/b.md", "Title: Old words", "Title: New words"),
+        ("content/b.md", "Date:", "Slug: other\nDate:"),
         ("pelicanconf.py", "PLUGINS", 'ARTICLE_URL = ARTICLE_SAVE_AS = "{slug}/index.html"\nPLUGINS'),
     ],
 )
@@ -51,3 +55,17 @@ def test_a_new_title_or_scheme_takes_a_url_away(tmp_path, name, old, new):
     project = Project(tmp_path, {"pelicanconf.py": PELICAN, **posts})
     project.edit(name, old, new)
     assert blamed(project)[1] == ["/old-words.html"]
+
+
+def test_what_a_snippet_or_a_redirect_gave_is_traced_and_an_old_copy_of_a_new_link_is_not(tmp_path):
+    redirects = "- redirects: {redirect_maps: {was.md: guide.md}}\n"
+    snippets = "markdown_extensions: [pymdownx.snippets]\n"
+    files = {
+        "docs/index.md": "[a](guide.md#install) [b](/was/) [c](/gone/)",
+        "docs/guide.md": '--8<-- "part.txt"',
+        "part.txt": GUIDE,
+    }
+    project = Project(tmp_path, {**mkdocs(snippets, redirects), **files})
+    project["mkdocs.yml"], project["docs/new.md"] = mkdocs(snippets)["mkdocs.yml"], "[c](../gone/)"
+    project.edit("part.txt", "## Install", "## Set up")
+    assert sorted(blamed(project)[1]) == ["../gone/", "/was/", "guide.md#install"]

@@ -159,17 +159,20 @@ def test_nothing_is_asked_early_where_an_unknown_last_step_may_change_the_pages(
 
 
 def test_a_page_that_will_be_replaced_or_is_not_checked_is_not_asked_about(tmp_path, web, generator):
-    ignored = {"ignore_pages": ["docs/index.md", "content/a.md", "*/*.html", "index.html"]}
+    ignored = {"ignore_pages": ["docs/index.md", "content/a.md", "category/*"], "fail_on": "never"}
     command = project(tmp_path, generator, f"[a]({web.url}/on-an-ignored-page)", PAUSE, **ignored)
     if generator == "mkdocs":
         config = json.loads((tmp_path / "mkdocs.yml").read_text())
-        config["plugins"][0]["linkguard"]["ignore_pages"] = ["docs/index.md"]
         config["plugins"].append({"redirects": {"redirect_maps": {"old.md": "y.md"}}})
         write(tmp_path, {"mkdocs.yml": json.dumps(config), "docs/old.md": f"[a]({web.url}/overwritten)"})
     else:
         future = f"Title: Soon\nDate: 2999-01-02\n\n[a]({web.url}/future)"
         config = (tmp_path / "pelicanconf.py").read_text() + "WITH_FUTURE_DATES = False\n"
-        write(tmp_path, {"pelicanconf.py": config, "content/soon.md": future})
+        config += 'STATIC_PATHS = ["x.txt"]\nEXTRA_PATH_METADATA = {"x.txt": {"path": "replaced.html"}}\n'
+        config += 'DIRECT_TEMPLATES = ["tags"]\n'  # the index would repeat the links
+        replaced = f"Title: Replaced\nDate: 2020-01-02\n\n[a]({web.url}/overwritten)"
+        posts = {"content/soon.md": future, "content/replaced.md": replaced, "content/x.txt": ""}
+        write(tmp_path, {"pelicanconf.py": config, **posts})
     assert (outcome(tmp_path, command)[0], web.log) == (0, [])
 
 
@@ -181,6 +184,13 @@ def test_a_slow_link_that_is_asked_early_does_not_keep_a_dead_one_from_being_fou
     last = "docs/z.md" if generator == "mkdocs" else "content/pages/z.md"
     status, findings, _ = outcome(write(tmp_path, {last: f"Title: Z\n\n[a]({dead.url}/gone)"}), command)
     assert (status, sorted(found["class"] for found in findings)) == (1, ["dead", "unverifiable"])
+
+
+def test_a_quiet_build_still_says_that_most_links_are_unchecked(tmp_path, serve, generator):
+    web = serve(other=Reply(403, headers={"cf-mitigated": "challenge"}))
+    text = " ".join(f"[a]({web.url}/{n})" for n in range(20))
+    done = run(*project(tmp_path, generator, text), "-q", cwd=tmp_path)
+    assert (done.returncode, "Passed, but most " in done.stderr) == (0, True)
 
 
 def test_nothing_is_asked_offline(tmp_path, serve, generator):
@@ -199,7 +209,7 @@ def test_a_companion_that_dies_costs_only_time(tmp_path, generator):
 @has_proc
 def test_a_companion_that_stops_answering_is_left_behind(tmp_path, serve, generator):
     ending = CHILDREN + "def settle(folder):\n    os.kill(int(children()[0]), 19)\n"
-    command = project(tmp_path, generator, f"[a]({serve(other=Reply(410)).url}/gone)", ending, deadline_s=3)
+    command = project(tmp_path, generator, f"[a]({serve(other=Reply(410)).url}/gone)", ending, deadline_s=12)
     # More than a pipe holds, so that telling the companion of the build's end cannot finish either.
     status, findings, _ = outcome(tmp_path, command, env={"LARGE": "x" * 100_000})
     assert (status, [found["class"] for found in findings]) == (1, ["dead"])

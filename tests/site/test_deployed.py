@@ -253,6 +253,13 @@ def test_a_page_that_was_read_early_is_reused_unless_it_changed(tmp_path, monkey
         ("h.id = 'tools'", "suspect"),
         ("""h.innerHTML = '<a class="x" id="' + name + '">'""", "suspect"),
         ("anchors.add('h2')", "suspect"),
+        ("$(h).attr({title: t, id: slug(t)})", "suspect"),
+        ("Object.assign(h, {id: name})", "suspect"),
+        ("h.id ||= name", "suspect"),
+        ("a = document.createElement('a'); a.name = name", "suspect"),
+        ("h.dataset.id = h.title", "anchor"),
+        ("// h.id = name", "anchor"),
+        ("</script><script>user.id = number", "anchor"),
         ("h.id = 'menu'", "anchor"),
         ("h.id = 'note-' + n", "anchor"),
         ("""h.innerHTML = '<div id="tool">'""", "anchor"),
@@ -261,7 +268,10 @@ def test_a_page_that_was_read_early_is_reused_unless_it_changed(tmp_path, monkey
     ],
 )
 def test_an_anchor_that_the_pages_own_script_may_make_is_a_warning(tmp_path, script, kind):
-    files = {"index.html": links("a.html#tools"), "a.html": f'<h2 id="Tools"></h2><script>{script}</script>'}
+    files = {
+        "index.html": links("a.html#tools"),
+        "a.html": f'<h2 id="Tools"></h2><script>h = document.body;\n{script}</script>',
+    }
     [finding] = check_site(tmp_path, files, offline=True).findings
     assert (finding.kind, "--browser" in finding.reason, finding.fix.guess) == (
         kind,

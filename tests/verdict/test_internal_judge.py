@@ -168,6 +168,7 @@ def test_what_is_left_to_its_host(link, usage, url, suspicion):
 
 def test_what_is_skipped():
     assert ruling("later/") == Skip("max_pages")
+    assert isinstance(ruling("http://::1:8000/a/", preview_url="http://::1:8000/"), Skip)
     assert ruling("irc://acme.org") == Skip("not a web link")
     assert isinstance(ruling("https://git.org/edit/a", edit_links={"https://git.org/edit/a": Path()}), Skip)
 

@@ -74,7 +74,6 @@ function loadView() {
   folding = view.get("groups") ?? "";
   chosen = new Map(["open", "closed"].flatMap((key) => view.getAll(key).map((name) => [name, key === "open"])));
   only = view.get("only");
-  if (!findings.some(isInOnlyGroup)) only = null; // a link from another run's report
   isTyping = false;
   update();
 }
@@ -352,6 +351,7 @@ addEventListener("beforeprint", () => {
     if (group.isOpen) group.showMore(Infinity);
   }
 });
+addEventListener("afterprint", update);
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target === searchField || event.ctrlKey || event.metaKey) return;
   event.preventDefault();

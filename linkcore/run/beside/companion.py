@@ -35,7 +35,7 @@ class Companion:
             start_new_session=os.name != "nt",
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
-        self.checked_for_s = 0.0  # how long it was seen at work on the check
+        self._heard_at = 0.0
         self._batch = b""
         self._sent_at = 0.0
         self._outbox: SimpleQueue[bytes] = SimpleQueue()
@@ -54,13 +54,13 @@ class Companion:
 
     def outcome(self, deadline_s: float) -> Outcome | None:
         """Returns the answer to `Finish`, or None if the process has died or fallen silent."""
-        began, longest_silence_s = time.monotonic(), min(_LONGEST_SILENCE_S, deadline_s)
-        threading.Thread(target=self._read_answer, args=(began,), daemon=True).start()
+        self._heard_at, longest_silence_s = time.monotonic(), min(_LONGEST_SILENCE_S, deadline_s / 4)
+        threading.Thread(target=self._read_answer, daemon=True).start()
         try:
-            answer = self._await_answer(began, longest_silence_s)
+            answer = self._await_answer(longest_silence_s)
         except KeyboardInterrupt:
             self._outbox.put(main.frame(main.INTERRUPT))
-            answer = self._await_answer(began, longest_silence_s)
+            answer = self._await_answer(longest_silence_s)
             if not isinstance(answer, Outcome):
                 raise
             answer = answer._replace(interrupted=True)
@@ -68,19 +68,19 @@ class Companion:
             raise answer
         return answer
 
-    def _await_answer(self, began: float, longest_silence_s: float) -> Outcome | LinkguardError | None:
+    def _await_answer(self, longest_silence_s: float) -> Outcome | LinkguardError | None:
         while not self._has_answered.wait(_LONGEST_WAIT_S):
-            if time.monotonic() > began + self.checked_for_s + longest_silence_s:
+            if time.monotonic() > self._heard_at + longest_silence_s:
                 log.debug("the second process does not answer")
                 return None
         return self._answer
 
-    def _read_answer(self, began: float) -> None:
+    def _read_answer(self) -> None:
         assert self._process.stdout
         try:
             with self._process.stdout as pipe:
                 while (answer := pickle.load(pipe)) is main.ALIVE:
-                    self.checked_for_s = time.monotonic() - began
+                    self._heard_at = time.monotonic()
             self._answer = answer
         except (OSError, ValueError, EOFError, pickle.UnpicklingError) as error:
             log.debug("the second process has died, or was stopped: %s", error)
