@@ -64,12 +64,12 @@ class MkDocs(Generator):
         extensions = config.get("mdx_configs") or options_by_name(config.get("markdown_extensions"))
         bases = [_expanded(base, root, docs) for base in _extension_paths(extensions, "base_path")]
         site_url = site_url_from(config.get("site_url"))
+        namesakes = root.glob(f"{file.stem}?*{file.suffix}")  # such as mkdocs.insiders.yml
         project = Project(
             root=root,
             generator=self,
             config_file=file,
-            has_other_configs=file.name not in self.config_names
-            or any(root.glob(f"{file.stem}?*{file.suffix}")),
+            has_other_configs=file.name not in self.config_names or any(namesakes),
             site_dir=normal(root / (config.get("site_dir") or "site")),
             content_dir=docs,
             shared_sources=lineage(file),

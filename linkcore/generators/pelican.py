@@ -126,9 +126,8 @@ class Pelican(Generator):
         return first_place(rf"{name} *=", project.shared_sources, project.root)
 
     def keeps_written_links(self, plugin: str) -> bool:
-        return plugin == "pelican.generators" or not _FINAL_STEPS_THAT_KEEP_LINKS.isdisjoint(
-            plugin.split(".")
-        )
+        is_known = not _FINAL_STEPS_THAT_KEEP_LINKS.isdisjoint(plugin.split("."))
+        return is_known or plugin == "pelican.generators"
 
     def is_draft(self, project: Project, path: str | Path, text: str) -> bool:
         if is_excluded(project, path):

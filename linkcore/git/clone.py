@@ -6,7 +6,8 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 
-from linkcore.git.repository import Git, GitError, as_input
+from linkcore.git.process import as_input
+from linkcore.git.repository import Git, GitError
 from linkcore.verdict.repository import USUAL_DEFAULTS
 
 _SHA = re.compile("[0-9a-f]{7,64}")

@@ -4,30 +4,15 @@ import datetime
 import os
 import posixpath
 import re
-import signal
-import subprocess
-import sys
 import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from linkcore import log
 from linkcore.errors import LinkguardError
-from linkcore.files import find_program, readable_folder
+from linkcore.git.process import as_input, run_locally, run_to_fetch
 
-# The user's configuration must not change the output, nor start other programs.
-_OPTIONS = ("-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "diff.relative=false")
-_ENVIRONMENT = {
-    "GIT_OPTIONAL_LOCKS": "0",
-    "GIT_TERMINAL_PROMPT": "0",
-    "GIT_NO_LAZY_FETCH": "1",  # a partial clone would download what it lacks, even when we are offline
-    "GIT_LITERAL_PATHSPECS": "1",
-    "LC_ALL": "C",
-}
-# Git sets these for its hooks. They hold for the hook's own folder, and mislead a git in any other.
-_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
 _LONGEST_DOWNLOAD_S = 60
 _RAW = ("--raw", "-z", "--no-abbrev", "--no-ext-diff", "--no-color")
 _FIND_RENAMES = ("--find-renames", "-l10000")
@@ -82,10 +67,7 @@ class Git:
     def run(self, *arguments: str, given: bytes = b"") -> bytes:
         """Returns the output of a git command. Raises GitError."""
         try:
-            command = _command(arguments)
-            done = subprocess.run(
-                command, cwd=self.root, input=given, env=self._environment, capture_output=True
-            )
+            done = run_locally(self.root, arguments, given)
         except (OSError, ValueError) as error:
             raise GitError(f"git cannot be run ({error})") from None
         if done.returncode == 0:
@@ -113,28 +95,8 @@ class Git:
         if self._download_s <= 0 or not self.is_partial:
             return
         began = time.monotonic()
-        with subprocess.Popen(
-            _command(arguments),
-            cwd=self.root,
-            env={**self._environment, "GIT_NO_LAZY_FETCH": os.environ.get("GIT_NO_LAZY_FETCH", "0")},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,  # with no terminal, ssh asks for no passphrase
-        ) as process:
-            try:
-                process.communicate(given, timeout=self._download_s)
-            except subprocess.TimeoutExpired:
-                log.debug("git has not fetched it in time")
-            finally:
-                _end_with_its_children(process)
+        run_to_fetch(self.root, arguments, given, self._download_s)
         self._download_s -= time.monotonic() - began
-
-    @property
-    def _environment(self) -> dict[str, str]:
-        """Ours, without a hook's variables, unless only they say where the repository is."""
-        left_out = _OF_A_HOOK if (readable_folder(self.root) / ".git").exists() else ()
-        return {name: value for name, value in os.environ.items() if name not in left_out} | _ENVIRONMENT
 
     def answer(self, *arguments: str) -> str:
         return os.fsdecode(self.run(*arguments)).removesuffix("\n")
@@ -265,9 +227,10 @@ class Git:
             start = output.index(b"\n", position) + 1
             header = re.fullmatch(r"(\w+) (\w+) (\d+)\n", os.fsdecode(output[position:start]))
             position = start + int(header[3]) + 1 if header else start
-            objects.append(
-                (header[1], output[start : position - 1]) if header and header[2] == kind else ("", b"")
-            )
+            if header and header[2] == kind:
+                objects.append((header[1], output[start : position - 1]))
+            else:
+                objects.append(("", b""))
         return objects
 
     def has_text(self, text: str, commit: str) -> bool:
@@ -323,38 +286,9 @@ class Git:
                 old = new = self._path(next(fields))
                 if entry["status"] in "RC":
                     new = self._path(next(fields))
-                is_submodule = _SUBMODULE_MODE in (entry["old_mode"], entry["new_mode"])
-                yield FileChange(
-                    entry["status"],
-                    entry["old_blob"],
-                    old,
-                    new,
-                    date,
-                    entry["new_blob"],
-                    commit,
-                    is_submodule,
-                )
+                status, old_blob, new_blob = entry.group("status", "old_blob", "new_blob")
+                is_submodule = _SUBMODULE_MODE in entry.group("old_mode", "new_mode")
+                yield FileChange(status, old_blob, old, new, date, new_blob, commit, is_submodule)
 
     def _path(self, name: str) -> str:
         return os.path.normpath(os.path.join(self.top, name))
-
-
-def _command(arguments: Sequence[str]) -> list[str]:
-    log.debug("git %s", " ".join(arguments))
-    program = find_program("git")
-    if program is None:
-        raise GitError("git cannot be run (it is not on PATH)")
-    return [program, *_OPTIONS, *arguments]
-
-
-def _end_with_its_children(process: "subprocess.Popen[bytes]") -> None:
-    if process.poll() is not None:
-        return
-    if sys.platform == "win32":
-        process.kill()
-    else:
-        os.killpg(process.pid, signal.SIGTERM)
-
-
-def as_input(names: Sequence[str]) -> bytes:
-    return os.fsencode("".join(f"{name}\n" for name in names))

@@ -24,6 +24,7 @@ _HEADINGS: dict[Standing, str] = {
     "fixed": "Fixed",
     "notice": "Notices",
 }
+_NOT_COMPARED = "The build was not compared with the published site, so removed pages would go unnoticed."
 _CUT = "\nThe report is cut short here. The HTML and JSON reports list every finding.\n"
 
 
@@ -76,26 +77,20 @@ def _blocks(result: Result, view: View) -> Iterator[str]:
 def _change(change: Change, result: Result) -> str:
     errors = [finding for finding in by_standing(result)["error"] if finding.kind not in REMOVALS]
     traced, others = _by_blame(change, errors)
-    lines = ["the outbound links that it added are unknown, since git lacks earlier versions of its files"]
+    added = "the outbound links that it added are unknown, since git lacks earlier versions of its files"
     if change.added is not None:
-        lines = [f"{wording.count(len(change.added), 'outbound link')} added"]
-    is_open = others or change.added is None
-    lines.append(
-        wording.count(breakage(traced).links, "link")
-        + (" broken, as far as can be traced" if is_open else " broken")
-    )
-    if change.compared:
-        lines += _removals(open_findings(result))
-    summary = f"This change, since {_code(change.ref)}:\n\n" + "".join(f"- {line}\n" for line in lines) + "\n"
+        added = f"{wording.count(len(change.added), 'outbound link')} added"
+    broken = f"{wording.count(breakage(traced).links, 'link')} broken"
+    if others or change.added is None:
+        broken += ", as far as can be traced"
+    lines = [added, broken, *(_removals(open_findings(result)) if change.compared else ())]
+    paragraphs = [f"This change, since {_code(change.ref)}:", "\n".join(f"- {line}" for line in lines)]
     if others:
-        summary += (
-            f"The site also has {wording.count(breakage(others).links, 'broken link')} not traced to it.\n\n"
-        )
+        untraced = wording.count(breakage(others).links, "broken link")
+        paragraphs.append(f"The site also has {untraced} not traced to it.")
     if not change.compared:
-        summary += (
-            "The build was not compared with the published site, so removed pages would go unnoticed.\n\n"
-        )
-    return summary
+        paragraphs.append(_NOT_COMPARED)
+    return "".join(f"{paragraph}\n\n" for paragraph in paragraphs)
 
 
 def _by_blame(change: Change, errors: list[Finding]) -> tuple[list[Finding], list[Finding]]:

@@ -49,7 +49,7 @@ class Blame:
             sources.update(part.source.path for part in self._locator.tracer.indexes.parts(target))
         if any(slug(anchor) in self._lost_names.get(source or "", ()) for source in sources):
             return True
-        return "." in anchor and slug(anchor.rpartition(".")[2]) in self._lost_values
+        return "." in anchor and slug(anchor.rpartition(".")[2]) in self._lost_code_names
 
     def _took_named_file(self, link: SourceLink) -> bool:
         file = named_file(link.occurrence.link, link.folder, self._layout)
@@ -69,7 +69,7 @@ class Blame:
             return self._source_of(target) in self._vacated
         if self._has_new_urls or route(path) in self._vacated_routes:
             return True
-        return slug(route(path).rpartition("/")[2]) in self._lost_values
+        return slug(route(path).rpartition("/")[2]) in self._lost_page_names
 
     def _source_of(self, target: str) -> str | None:
         if (path := path_of_target(urls.without_fragment(target))) is not None:
@@ -95,13 +95,21 @@ class Blame:
         return {path: anchors_in(old) - anchors_in(new) for path, (old, new) in self._texts.items()}
 
     @cached_property
-    def _lost_values(self) -> set[str]:
-        """The slugs of what settings, code and pages' metadata no longer name, such as a tag."""
+    def _lost_page_names(self) -> set[str]:
+        """The slugs that pages' metadata and the config no longer name, such as a tag's or a redirect's."""
+        config = os.path.realpath(self._layout.project.config_file or "")
         lost: set[str] = set()
         for path, (old, new) in self._texts.items():
-            read = _page_names if format_of(path) in ("markdown", "rst") else _words
-            lost |= read(old) - read(new)
+            if format_of(path) in ("markdown", "rst"):
+                lost |= _page_names(old) - _page_names(new)
+            elif path == config:
+                lost |= _words(old) - _words(new)
         return lost - {""}
+
+    @cached_property
+    def _lost_code_names(self) -> set[str]:
+        modules = [texts for path, texts in self._texts.items() if path.endswith((".py", ".pyi"))]
+        return {word for old, new in modules for word in _words(old) - _words(new)}
 
     @cached_property
     def _texts(self) -> dict[str, tuple[str, str]]:

@@ -60,7 +60,7 @@ class Sight:
 
     @cached_property
     def _was_judged(self) -> dict[str, bool]:
-        """For each redacted target that is not looked up in the build: whether it got a clear answer."""
+        """Whether each redacted target that was not looked up in the build got a clear answer."""
         links, outbound = self._links, self._outbound
         clear = outbound.verdicts.keys() - outbound.unclear
         judged: dict[str, bool] = {}
