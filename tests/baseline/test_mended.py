@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support.projects import linkguard, report, run, write
+from support.web import Reply
 
 OFFLINE = {"LINKGUARD_OFFLINE": "1"}
 DEVELOP = """PATH = "content"
@@ -115,3 +116,14 @@ def test_a_file_that_is_not_checked_out_is_not_mended(site, clone):
     entry = {"file": "src/README.md", "url": "lost.md", "class": "missing", "context": "12345678"}
     write(site.root, {"linkguard-baseline.json": json.dumps({"version": 2, "entries": [entry]})})
     assert report("check", "site", cwd=site.root, env=OFFLINE)["mended"] == []
+
+
+def test_a_build_with_no_https_address_cannot_see_a_downgrade(tmp_path, serve):
+    link = serve(other=Reply(headers={"Content-Type": "application/pdf"})).url + "/a"
+    entry = {"file": "site/index.html", "url": link, "class": "downgrade", "target": link, "outbound": True}
+    files = {
+        "site/index.html": f'<a href="{link}">a</a>',
+        "linkguard.toml": "external_links.allow_private = true",
+        "linkguard-baseline.json": json.dumps({"version": 2, "entries": [entry]}),
+    }
+    assert report("check", "site", cwd=write(tmp_path, files))["mended"] == []

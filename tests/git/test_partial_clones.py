@@ -6,6 +6,7 @@ import pytest
 
 from linkcore.git.repository import Git, GitError
 
+from support import clones
 from support.checking import article
 from support.forge import git
 from support.projects import linkguard, program, report, write
@@ -75,22 +76,27 @@ def test_nothing_is_fetched_offline_and_a_lacking_file_is_not_empty(partial):
 
 @pytest.mark.skipif(os.name == "nt", reason="runs a POSIX shell script")
 def test_a_real_hook_in_a_linked_worktree(site, web, tmp_path):
-    site.commit(
-        {f"manual/{name}": text for name, text in {**SETTINGS, "a.md": f"[old]({web.url}/old)"}.items()}
-    )
-    hook = f"#!/bin/sh\ncd manual && exec {program('linkguard')} check --sources --since main\n"
-    write(site.root, {".git/hooks/pre-commit": hook})
+    old, page = f"[old]({web.url}/old)", "manual/docs/a.md"
+    files = {**SETTINGS, "mkdocs.yml": "site_name: T", "docs/a.md": old}
+    site.commit({f"manual/{name}": text for name, text in files.items()})
+    command = f"{program('linkguard')} check --sources --config manual/mkdocs.yml --since main"
+    write(site.root, {".git/hooks/pre-commit": f"#!/bin/sh\nexec {command}\n"})
     (site.root / ".git/hooks/pre-commit").chmod(0o755)
     site.git("worktree", "add", "-b", "topic", str(tmp_path / "tree"))
-    tree = write(tmp_path / "tree", {"manual/a.md": f"More words. [old]({web.url}/old)"})
+    tree = write(tmp_path / "tree", {page: f"More words. {old}"})
     git(tree, "commit", "-qam", "Reword")
     with pytest.raises(AssertionError, match="1 error, 1 excused"):
-        git(
-            write(tree, {"manual/a.md": f"[old]({web.url}/old) [new]({web.url}/new)"}),
-            "commit",
-            "-qam",
-            "Add",
-        )
+        git(write(tree, {page: f"{old} [new]({web.url}/new)"}), "commit", "-qam", "Add")
+
+
+def test_a_link_is_not_old_if_the_config_that_may_have_hidden_it_cannot_be_read(site, web, monkeypatch):
+    config = "site_name: T\n"
+    site.commit({**SETTINGS, "mkdocs.yml": config + "draft_docs: a.md", "docs/a.md": f"[a]({web.url}/a)"})
+    site.git("switch", "-c", "topic")
+    site.commit({"mkdocs.yml": config})
+    monkeypatch.setattr(clones, "shape", "blobless")
+    found = report("check", "--sources", "--since", "main", cwd=site.root, env={"GIT_NO_LAZY_FETCH": "1"})
+    assert [(f["severity"], f["excused"]) for f in found["findings"]] == [("warning", None)]
 
 
 def test_a_readme_may_link_to_what_a_sparse_checkout_leaves_out(site, clone):

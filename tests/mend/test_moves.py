@@ -325,3 +325,22 @@ def test_an_extra_file_above_the_site_is_mended_with_no_build(tmp_path):
     run("mkdocs", "build", cwd=tmp_path / "web", env=OFFLINE)
     linkguard("fix", "--apply", cwd=tmp_path / "web", env=OFFLINE)
     assert project["README.md"] == "[g](web/docs/guide.md)"
+
+
+def test_a_page_whose_earlier_text_cannot_be_read_may_have_had_the_section(tmp_path):
+    link, section = "[m](v2/guide.md#macos-version-support)", f"## macOS version support\n\n{prose('mac')}\n"
+    pages = {
+        "docs/index.md": link,
+        "docs/v1/guide.md": GUIDE,
+        "docs/v2/guide.md": GUIDE,
+        "docs/copy.md": GUIDE,
+    }
+    project = Project(tmp_path, {**mkdocs(), **pages})
+    # The old text of v2 stays readable through its copy, which is no page; that of v1 does not.
+    project.move("docs/copy.md", "copy.md")
+    project["docs/v1/guide.md"] = "Another start.\n\n" + GUIDE
+    project.commit()
+    project.edit("docs/v1/guide.md", "Another start.", "Yet another.")
+    project.edit("docs/v2/guide.md", section, "")
+    project.commit()
+    project.assert_no_edit()

@@ -142,6 +142,12 @@ def test_a_folder_that_the_branch_adds_or_empties(work):
     assert work.kinds("/tree/main/lib", "/tree/main/src/") == ["ok", "suspect"]
 
 
+def test_a_folder_that_loses_one_file_is_still_there(work):
+    work.git("rm", "-q", "src/file1.py")
+    work.commit()
+    assert work.kinds("/tree/main/src") == ["ok"]
+
+
 def test_an_anchor_is_still_sought_unless_the_branch_changes_the_file(work):
     work.commit({"src/file1.py": "changed"})
     assert work.kinds(MAIN + "file0.py#new", MAIN + "file1.py#new") == ["remote-anchor", "unverifiable"]
