@@ -15,7 +15,6 @@ from linkcore.hosting.rules import Rule
 from linkcore.settings import Settings
 
 MAX_BYTES = 10_000_000
-_SOURCE_DEPTH = 2
 _CONFIG_FILES = [name for platform in PLATFORMS for name in platform.config_files]
 
 
@@ -180,15 +179,6 @@ class _HostFiles:
         content = self._project.content_dir or root
         for folder, depth in [(content, ""), (root, ""), (content, "*/"), (root, "*/"), (root, "*/*/")]:
             yield from sorted(folder.glob(depth + name))
-
-    def _source_folders(self) -> Iterator[Path]:
-        """Down to `content/extra/`, the nearest first."""
-        root, site = self._project.root, self._project.site_dir
-        level = [folder for folder in (self._project.content_dir, root) if folder and folder != site]
-        for _ in range(_SOURCE_DEPTH):
-            yield from level
-            level = [inner for folder in level for inner in sorted(folder.glob("[!.]*/")) if inner != site]
-        yield from level
 
 
 def _parse(name: str, text: str) -> dict[str, Any]:
