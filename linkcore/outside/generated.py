@@ -67,7 +67,8 @@ class GeneratedSources:
         """Returns why a link to this absent source may work all the same; None if nothing suggests that."""
         makers = " or ".join(self._site.source_makers)
         if not self._has_record:
-            return f"{makers} may add pages, and only `mkdocs build` with linkguard's plugin shows which"
+            build = f"a full {self._site.generator.title} build with linkguard's plugin"
+            return f"{makers} may add pages, and only {build} shows which"
         if name in self._rewritten or name.startswith("../"):
             return f"{makers} may rewrite such a link"
         if any(name.startswith(f"{folder}/") for folder in self._generated_folders):

@@ -75,7 +75,7 @@ def test_a_record_of_other_code_or_none_shows_nothing(project, change):
     if change is None:
         shutil.rmtree(project / ".cache")
     classes, counts, note = hook(write(project, change or {}), "no-such-page.md")
-    assert (classes, counts, "only `mkdocs build`" in note) == ([], (0, 1), True)
+    assert (classes, counts, "only a full MkDocs build" in note) == ([], (0, 1), True)
     assert hook(project, "index.md") == ([], (1, 0), "")
 
 

@@ -71,9 +71,12 @@ def leave_out_code(top, kept, undo):
 def drop_old_files(top, origin):
     """Leaves what `git clone --filter=blob:none` has: every commit and folder, and the files checked out."""
     wanted = lines(top, "rev-list", "--objects", "--no-object-names", "--filter=blob:none", "--all", "HEAD")
-    entries = [(line.split()[2], line.partition("\t")[2]) for line in lines(top, "ls-tree", "-r", "HEAD")]
-    entries += [(line.split()[1], line.partition("\t")[2]) for line in lines(top, "ls-files", "--stage")]
-    wanted += [blob for blob, path in entries if not (shape == "sparse" and path.startswith("src/"))]
+    layout = "--format=%(objectmode) %(objectname) %(path)"
+    for line in lines(top, "ls-tree", "-r", layout, "HEAD") + lines(top, "ls-files", layout):
+        mode, blob, path = line.split(" ", 2)
+        is_submodule = mode == "160000"
+        if not is_submodule and not (shape == "sparse" and path.startswith("src/")):
+            wanted.append(blob)
     packs = top / ".git/new-objects/pack"
     packs.mkdir(parents=True)
     name = git(top, "pack-objects", "-q", packs / "pack", given="\n".join([*wanted, ""]).encode())
