@@ -21,7 +21,7 @@ inputs:
     description: The folder of mkdocs.yml, pelicanconf.py or linkguard.toml.
     default: .
   python:
-    description: A Python, 3.11 or later, to install into. By default the action makes a virtual environment.
+    description: A Python, 3.15 or later, to install into. By default the action sets up its own.
     default: ""
   cache:
     description: The folder to keep between runs, relative to working-directory. Empty keeps nothing.
@@ -38,16 +38,25 @@ outputs:
 runs:
   using: composite
   steps:
+    # A runner's own Python may be too old. The job's later steps keep the one that they had.
+    - id: python
+      if: inputs.python == ''
+      uses: actions/setup-python@v7
+      with:
+        python-version: "3.15"
+        update-environment: false
+
     - id: install
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
         INPUT_PYTHON: ${{ inputs.python }}
         INPUT_CACHE: ${{ inputs.cache }}
+        OWN_PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
         python=$INPUT_PYTHON
         if [ -z "$python" ]; then
-          python3 -m venv "$RUNNER_TEMP/linkguard"
+          "$OWN_PYTHON" -m venv "$RUNNER_TEMP/linkguard"
           python=$RUNNER_TEMP/linkguard/bin/python
           [ -e "$python" ] || python=$RUNNER_TEMP/linkguard/Scripts/python
         fi

@@ -88,12 +88,12 @@ def serve(scratch: Path, options: Namespace) -> None:
         print(f"  {project.name}: without {without:.2f} s; linkguard {ours:.2f} s ({ours / without:.3f}x)")
 
 
-def _serve(project: Path) -> "subprocess.Popen[str]":
+def _serve(project: Path) -> subprocess.Popen[str]:
     command = ["mkdocs", "serve", "--livereload", "-a", f"127.0.0.1:{free_port()}"]
     server = subprocess.Popen(command, cwd=project, env=ENV, stderr=subprocess.PIPE, text=True)
     _await(server, "Serving on")
     return server
 
 
-def _await(server: "subprocess.Popen[str]", text: str) -> None:
+def _await(server: subprocess.Popen[str], text: str) -> None:
     next(line for line in server.stderr or () if text in line)

@@ -22,7 +22,7 @@ PELICAN = generator_named("pelican")
 class PelicanRun:
     """One run, i18n subsites included."""
 
-    current: "PelicanRun | None" = None
+    current: PelicanRun | None = None
     rebuilds = Rebuilds()
 
     def __init__(self, settings: dict[str, Any]) -> None:

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -193,6 +194,17 @@ def test_a_forks_settings_cannot_allow_private_addresses(runner, serve, event, i
 def test_the_action_hands_over_the_jobs_token(runner, inputs, token):
     python = script(runner.temp / "bin/telltale", 'printf %s "$GITHUB_TOKEN"')
     assert runner.action({"python": str(python), "cache": ""} | inputs).stdout == token
+
+
+def test_by_default_the_action_installs_into_the_python_that_it_sets_up(runner):
+    setup, install = ACTION["runs"]["steps"][:2]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert f">={setup['with']['python-version']}" == project["requires-python"]
+    venv_maker = script(runner.temp / "own", f'mkdir -p "$3/bin" && cp "{runner.python}" "$3/bin/python"')
+    runner.values[f"steps.{setup['id']}.outputs.python-path"] = str(venv_maker)
+    assert runner.step(install).returncode == 0
+    assert runner.values["steps.install.outputs.python"] == f"{runner.temp}/linkguard/bin/python"
+    assert (runner.temp / "pip").read_text().endswith(f" {ROOT}\n")
 
 
 def test_a_pull_request_fails_only_on_its_own_links_and_keeps_the_cache(runner, web):

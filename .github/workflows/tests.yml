@@ -13,7 +13,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 45
     container:
-      image: python:3.11-bookworm
+      image: python:3.15-trixie
       options: --init # some tests wait for orphaned processes to go
     steps:
       - uses: actions/checkout@v6
@@ -32,9 +32,9 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.12"
+          python-version: "3.15"
       - run: python -m pip install -e ".[dev]"
       # Those that need Redis, Linux or POSIX skip themselves.
       - run: pytest -n auto -m "not browser" -rfEs

@@ -1,5 +1,5 @@
 links:
-  image: python:3.13
+  image: python:3.15
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"

@@ -12,9 +12,9 @@ jobs:
         with:
           fetch-depth: 0  # `since` needs the base branch
           persist-credentials: false
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.13"
+          python-version: "3.15"
       - run: pip install -r requirements.txt
       - run: mkdocs build  # or: pelican
         env:

@@ -10,7 +10,7 @@ python:
 build:
   os: ubuntu-24.04
   tools:
-    python: "3.13"
+    python: "3.15"
   jobs:
     post_install:
       - pip install "site-linkguard @ git+https://github.com/OWNER/linkguard"

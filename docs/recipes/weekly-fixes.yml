@@ -17,9 +17,9 @@ jobs:
       - uses: actions/checkout@v6
         with:
           fetch-depth: 0  # git's history dates pages and shows renamed files
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.13"
+          python-version: "3.15"
       - run: pip install -r requirements.txt
       - run: mkdocs build  # or: pelican
         env:

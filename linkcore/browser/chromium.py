@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from importlib.metadata import version
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from playwright.async_api import Browser, CDPSession, Error, Playwright, StorageState, async_playwright
 
@@ -17,7 +17,6 @@ from linkcore.browser.tab import PageError, Tab, one_line
 from linkcore.browser.traffic import Interceptor, RecordedExchange
 from linkcore.errors import LinkguardError
 
-T = TypeVar("T")
 _START_MS = 30_000
 _CLOSE_S = 5
 _FLAGS = (
@@ -95,7 +94,7 @@ class Chromium:
             with contextlib.suppress(Exception):
                 await _briefly((await driver).stop())
 
-    async def visit(
+    async def visit[T](
         self, work: Callable[[Tab], Awaitable[T]], log: list[RecordedExchange] | None = None
     ) -> T:
         """Does `work` in a new tab. If the whole browser dies, tries once more in a new one.
@@ -109,7 +108,7 @@ class Chromium:
         async with self._second_try:  # one at a time, so that the page at fault takes no other down twice
             return await self._attempt(work, log)
 
-    async def _attempt(self, work: Callable[[Tab], Awaitable[T]], log: list[RecordedExchange] | None) -> T:
+    async def _attempt[T](self, work: Callable[[Tab], Awaitable[T]], log: list[RecordedExchange] | None) -> T:
         async with self._restart:
             if not await _answers(self._session):
                 await self.close()

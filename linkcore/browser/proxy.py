@@ -104,7 +104,7 @@ class Proxy:
             addresses = await in_thread(lambda: guard.addresses(host, allow_private))
         except guard.PrivateAddressError:
             raise ProxyRefusal(f"{host} is a private address (see external_links.allow_private)") from None
-        except (socket.gaierror, UnicodeError):
+        except socket.gaierror, UnicodeError:
             if not upstream:  # behind a proxy, outside names often resolve only there
                 raise ProxyRefusal(f"cannot resolve {host}") from None
         tls = False

@@ -84,7 +84,7 @@ class Renderer:
         except PageError as error:
             return Rendered(url, error=str(error))
 
-    async def _load(self, tab: "Tab", url: str) -> Rendered:
+    async def _load(self, tab: Tab, url: str) -> Rendered:
         read_at = time.monotonic() + self._timeout_s * (1 - _READING_SHARE)
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(self._timeout_s):
@@ -95,7 +95,7 @@ class Renderer:
         return Rendered(url, error=f"timed out after {self._timeout_s:g} s")
 
 
-async def _as_it_stands(tab: "Tab", url: str) -> Rendered:
+async def _as_it_stands(tab: Tab, url: str) -> Rendered:
     html = "" if tab.blank else await tab.read(lambda page: page.content())
     response = tab.response
     if response is None:

@@ -5,7 +5,6 @@ import contextlib
 import re
 import time
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
 
 from playwright.async_api import Error, Page, Request, Response
 
@@ -13,7 +12,6 @@ from linkcore import urls
 from linkcore.browser.policy import endpoint
 from linkcore.browser.proxy import Proxy
 
-T = TypeVar("T")
 POLL_S = 0.02
 _CUT_SHORT = re.compile("LENGTH_MISMATCH|INCOMPLETE_CHUNKED|DECODING_FAILED|HTTP2_PROTOCOL")
 
@@ -70,7 +68,7 @@ class Tab:
             self._most_in_flight = len(self._in_flight)
             await asyncio.sleep(POLL_S)
 
-    async def read(self, question: Callable[[Page], Awaitable[T]]) -> T:
+    async def read[T](self, question: Callable[[Page], Awaitable[T]]) -> T:
         """Asks the finished document, again if it navigates meanwhile. The caller sets the time limit."""
         while True:
             self._check_alive()

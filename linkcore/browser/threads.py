@@ -4,9 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import CancelledError, Future
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class LoopThread:
@@ -22,7 +20,7 @@ class LoopThread:
         self._thread = threading.Thread(target=self._loop.run_forever, name="browser", daemon=True)
         self._thread.start()
 
-    def run(self, coroutine: Coroutine[Any, Any, T]) -> T:
+    def run[T](self, coroutine: Coroutine[Any, Any, T]) -> T:
         """Blocks for the result, from any thread. Raises CancelledError once `close` is called."""
         with self._lock:
             if self._closed:
@@ -55,7 +53,7 @@ async def _finish(last: Coroutine[Any, Any, None]) -> None:
         await asyncio.wait(others, timeout=1)
 
 
-async def in_thread(function: Callable[[], T]) -> T:
+async def in_thread[T](function: Callable[[], T]) -> T:
     """Like asyncio.to_thread, but a call that is stuck does not keep the process from ending."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()

@@ -61,7 +61,7 @@ def extract_feed(feed: bytes) -> Document:
     return Document({Usage.UNSEEN: links})
 
 
-def _links_of(element: "Tag") -> Iterator[str]:
+def _links_of(element: Tag) -> Iterator[str]:
     name = element.name
     link = element.get(_IN_ATTRIBUTE.get(name, ""))
     if isinstance(link, str):

@@ -24,7 +24,7 @@ def extract_manifest(content: bytes) -> Document:
     """One that is ill-formed has no links, as in a browser."""
     try:
         manifest = msgspec.json.decode(content.decode("utf-8-sig", "replace"), type=_Manifest)
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         return Document()
     images = manifest.icons + manifest.screenshots
     for shortcut in manifest.shortcuts:

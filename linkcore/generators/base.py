@@ -46,18 +46,18 @@ class Generator:
                 return folder / name
         return None
 
-    def describe(self, file: Path, config: Mapping[str, Any]) -> "Description":
+    def describe(self, file: Path, config: Mapping[str, Any]) -> Description:
         """The project whose config `file` has these values, raw or as the generator has loaded them."""
         raise NotImplementedError
 
-    def read(self, file: Path, site_dir: Path | None = None, *, may_run: bool = False) -> "Description":
+    def read(self, file: Path, site_dir: Path | None = None, *, may_run: bool = False) -> Description:
         """All that can be known without a plugin. `site_dir` is given if it is not the config's own.
 
         A config that is code is run only with `may_run`.
         """
         raise NotImplementedError
 
-    def add_edit_link(self, project: "Project", link: str, source: Path) -> None:
+    def add_edit_link(self, project: Project, link: str, source: Path) -> None:
         """Notes a page's own edit link, and those that themes derive from it."""
         raise NotImplementedError
 
@@ -65,23 +65,23 @@ class Generator:
         """Whether a plugin that acts after the pages are written is known to take no link out of them."""
         return False
 
-    def documented_code(self, project: "Project") -> list[Path]:
+    def documented_code(self, project: Project) -> list[Path]:
         """The modules and packages whose docstrings the built site shows. Some may not exist."""
         return []
 
-    def place_of_setting(self, project: "Project", name: str) -> Place | None:
+    def place_of_setting(self, project: Project, name: str) -> Place | None:
         """Where a setting stands in the config."""
         return None
 
-    def is_draft(self, project: "Project", path: str | Path, text: str) -> bool:
+    def is_draft(self, project: Project, path: str | Path, text: str) -> bool:
         """Whether a source at this absolute path, with this text, would be left unpublished."""
         return False
 
-    def as_once_configured(self, project: "Project", old_config: bytes) -> "Project":
+    def as_once_configured(self, project: Project, old_config: bytes) -> Project:
         """The project, with the drafts that an earlier text of its config file gave it."""
         return project
 
-    def keeper(self, project: "Project", read: "Read") -> "Keeper":
+    def keeper(self, project: Project, read: Read) -> Keeper:
         """How its projects keep a URL that they have published."""
         from linkcore.generators.keeping import Keeper
 

@@ -36,7 +36,7 @@ class Keeper:
 
     renders_raw_html = False
 
-    def __init__(self, project: "Project", read: Read) -> None:
+    def __init__(self, project: Project, read: Read) -> None:
         self.project = project
         self.read = read
 

@@ -152,7 +152,7 @@ class MkDocs(Generator):
         except LinkguardError:  # the change may be what mends it
             return project
 
-    def keeper(self, project: Project, read: "Read") -> "Keeper":
+    def keeper(self, project: Project, read: Read) -> Keeper:
         from linkcore.generators.mkdocs_keeping import MkDocsKeeper
 
         return MkDocsKeeper(project, read)

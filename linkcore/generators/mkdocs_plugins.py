@@ -124,6 +124,6 @@ def documented_packages(site_dir: Path) -> set[str]:
     try:
         packed = (site_dir / "objects.inv").read_bytes().split(b"\n", 4)[-1]
         entries = zlib.decompressobj().decompress(packed, _MAX_INVENTORY_BYTES)
-    except (OSError, zlib.error):
+    except OSError, zlib.error:
         return set()
     return set(re.findall(r"(?m)^\w+", entries.decode("utf-8", "replace")))

@@ -136,7 +136,7 @@ class Pelican(Generator):
             return status.lower() in _UNPUBLISHED
         return project.drafts_by_default
 
-    def keeper(self, project: Project, read: "Read") -> "Keeper":
+    def keeper(self, project: Project, read: Read) -> Keeper:
         from linkcore.generators.pelican_keeping import PelicanKeeper
 
         return PelicanKeeper(project, read)

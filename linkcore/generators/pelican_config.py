@@ -55,7 +55,7 @@ def read_plain_values(file: Path) -> PlainValues:
                 plain = ast.literal_eval(value)
             found.values.update(dict.fromkeys(names, plain))
             found.computed.difference_update(names)
-        except (KeyError, ValueError, TypeError, RecursionError, MemoryError):
+        except KeyError, ValueError, TypeError, RecursionError, MemoryError:
             found.computed.update(names)
     return found
 

@@ -74,7 +74,7 @@ class Prose:
         self._body = _UNSEEN.sub(" ", body)
 
     @classmethod
-    def of_file(cls, path: str, data: bytes) -> "Prose":
+    def of_file(cls, path: str, data: bytes) -> Prose:
         text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
         title = _TITLE.search(text)
         if title is None:
@@ -87,7 +87,7 @@ class Prose:
     def phrases(self) -> set[str]:
         return {phrase for part in re.split(r"\n\s*\n", self._body) for phrase in phrases_of(part)}
 
-    def has_each_sentence_of(self, other: "Prose", boilerplate: Set[str]) -> bool:
+    def has_each_sentence_of(self, other: Prose, boilerplate: Set[str]) -> bool:
         """Or most of each. Headings may go, as may what is a theme's or repeats the title."""
         words = set(words_of(self._body))
         for sentence in _SENTENCE_END.split(_HEADING.sub("", other._body)):

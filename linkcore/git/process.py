@@ -22,7 +22,7 @@ _ENVIRONMENT = {
 _OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
 
 
-def run_locally(root: Path, arguments: Sequence[str], given: bytes) -> "subprocess.CompletedProcess[bytes]":
+def run_locally(root: Path, arguments: Sequence[str], given: bytes) -> subprocess.CompletedProcess[bytes]:
     """Runs git without letting a partial clone fetch what it lacks. Raises OSError or ValueError."""
     environment = {**_environment(root), "GIT_NO_LAZY_FETCH": "1"}
     return subprocess.run(_command(arguments), cwd=root, input=given, env=environment, capture_output=True)
@@ -65,7 +65,7 @@ def _environment(root: Path) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in left_out} | _ENVIRONMENT
 
 
-def _end_with_its_children(process: "subprocess.Popen[bytes]") -> None:
+def _end_with_its_children(process: subprocess.Popen[bytes]) -> None:
     if process.poll() is not None:
         return
     if sys.platform == "win32":

@@ -45,7 +45,7 @@ def find_hosting(project: ProjectFolders, settings: Settings) -> Hosting:
     return Hosting(platform, rules, settings.site_url, redirects_file=redirects_file, notes=files.notes)
 
 
-def _platform(settings: Settings, files: "_HostFiles") -> Platform:
+def _platform(settings: Settings, files: _HostFiles) -> Platform:
     host = urls.hostname(settings.site_url or urls.NO_SITE)
     clues = {
         "the `hosting` setting": [p for p in PLATFORMS if p.name == settings.hosting],

@@ -99,7 +99,7 @@ def _is_valid(regex: str) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):
             re.compile(regex)
-    except (re.error, OverflowError, RecursionError):
+    except re.error, OverflowError, RecursionError:
         return False
     return True
 

@@ -70,7 +70,7 @@ class Glob(NamedTuple):
     pattern: str  # the rest of it
 
     @classmethod
-    def parse(cls, text: str, root: Path) -> "Glob":
+    def parse(cls, text: str, root: Path) -> Glob:
         text = text.replace(os.sep, "/")
         whole = os.path.normpath(os.path.join(root, text))
         if os.path.isdir(whole):

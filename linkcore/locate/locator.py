@@ -157,7 +157,7 @@ class Locator:
         return replace(finding, code=diagnosis.code, reason=diagnosis.reason, fix=diagnosis.fix or fix)
 
     @cached_property
-    def _diagnoser(self) -> "SourceDiagnoser":
+    def _diagnoser(self) -> SourceDiagnoser:
         from linkcore.locate.diagnose import SourceDiagnoser
 
         return SourceDiagnoser(self.layout)

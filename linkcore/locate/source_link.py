@@ -31,7 +31,7 @@ class SourceLink(NamedTuple):
         source, occurrence = self.source, self.occurrence
         return Place(source.name, source.line(occurrence.start), source.typed(occurrence))
 
-    def refusing(self, why: str) -> "SourceLink":
+    def refusing(self, why: str) -> SourceLink:
         """The same link, which `fix` must leave to the author."""
         return self._replace(occurrence=self.occurrence._replace(refusal=why))
 

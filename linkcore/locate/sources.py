@@ -121,7 +121,7 @@ class Sources:
         return [f"not read, being symlinks out of the project: {', '.join(names[:_MOST_NAMED])}{more}"]
 
     @cached_property
-    def locator(self) -> "Locator":
+    def locator(self) -> Locator:
         from linkcore.locate.locator import Locator
 
         return Locator(self.layout)

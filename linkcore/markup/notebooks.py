@@ -33,7 +33,7 @@ def headings(text: str) -> Iterator[Heading]:
             yield heading._replace(start=start, title_start=title_start, end=cell.span(heading.end - 1)[1])
 
 
-def _markdown_cells(text: str) -> list["_Cell"]:
+def _markdown_cells(text: str) -> list[_Cell]:
     sources: defaultdict[int, list[QuotedString]] = defaultdict(list)
     markdown_cells = []
     for string in quoted_strings(text):

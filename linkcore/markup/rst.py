@@ -68,7 +68,7 @@ def scan(text: str) -> ScannedText:
     return document.ignored.sort_out(occurrences, document.includes)
 
 
-def _with_uses(document: "_BlockScanner", prose: str) -> list[Occurrence]:
+def _with_uses(document: _BlockScanner, prose: str) -> list[Occurrence]:
     """The named targets, each with the place of its first use."""
     if not document.targets:
         return []

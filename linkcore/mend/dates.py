@@ -88,7 +88,7 @@ def _parse(value: str, *, day_first: bool = False, year_first: bool = False) -> 
             moment = parser.parse(
                 value, default=datetime.datetime.min, dayfirst=day_first, yearfirst=year_first, ignoretz=True
             )
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         return None
     return moment.date() if moment.year >= 1000 else None  # a year that is not stated comes back as 1
 

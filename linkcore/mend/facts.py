@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _SAME_MOMENT_S = 1.0  # a checkout or a script writes sources and pages in any order
 
 
-def facts_about(finding: Finding, locator: Locator, evidence: "Grounds | None" = None) -> Facts:
+def facts_about(finding: Finding, locator: Locator, evidence: Grounds | None = None) -> Facts:
     refusals = [written.occurrence.refusal for written in locator.matches(finding)]
     return Facts(evidence, _newer_source(finding, locator), max(refusals, default=""))
 
@@ -49,6 +49,6 @@ def _last_change(path: str | os.PathLike[str]) -> float:
     """A rename changes only the second of these times."""
     try:
         status = os.stat(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return 0.0
     return max(status.st_mtime, status.st_ctime)

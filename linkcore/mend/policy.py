@@ -24,7 +24,7 @@ _FILE_ENDING = re.compile(
 class Facts(NamedTuple):
     """What the sources and their history add to a finding."""
 
-    evidence: "Grounds | None" = None  # for a fix that follows a move
+    evidence: Grounds | None = None  # for a fix that follows a move
     newer_source: str = ""  # a file that has changed since the build
     refusal: str = ""  # why the place takes no other link
 

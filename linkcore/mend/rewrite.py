@@ -54,7 +54,7 @@ def _is_yaml(text: str) -> bool:
 
     try:
         yaml.compose(text, yaml.SafeLoader)
-    except (yaml.YAMLError, RecursionError):
+    except yaml.YAMLError, RecursionError:
         return False
     return True
 

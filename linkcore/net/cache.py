@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -17,7 +17,6 @@ from linkcore.settings import REDIS_SCHEMES, Settings
 if TYPE_CHECKING:
     from linkcore.net.stores import Store
 
-T = TypeVar("T")
 
 FORMAT = 3  # part of every key, so that no version reads another's records
 _FLUSH_EVERY_S = 3.0
@@ -37,17 +36,17 @@ class Cache:
         self._flushed_at = time.monotonic()
 
     @cached_property
-    def store(self) -> "Store":
+    def store(self) -> Store:
         from linkcore.net import stores
 
         if self._is_redis:
             return stores.RedisStore(self._place)
         return stores.SQLiteStore(Path(self._place), self._root)
 
-    def get(self, name: str, shape: type[T]) -> T | None:
+    def get[T](self, name: str, shape: type[T]) -> T | None:
         return self.get_many([name], shape)[0]
 
-    def get_many(self, names: Sequence[str], shape: type[T]) -> list[T | None]:
+    def get_many[T](self, names: Sequence[str], shape: type[T]) -> list[T | None]:
         rows: Sequence[bytes | None] = [None] * len(names)
         if self._usable and names:
             with self._surviving_faults():
@@ -99,8 +98,8 @@ def _key(name: str) -> str:
     return hashlib.sha256(f"{FORMAT} {name}".encode(errors="replace")).hexdigest()[:32]
 
 
-def _decode(decoder: "msgspec.json.Decoder[T]", row: bytes) -> T | None:
+def _decode[T](decoder: msgspec.json.Decoder[T], row: bytes) -> T | None:
     try:
         return decoder.decode(row)
-    except (ValueError, TypeError, RecursionError):  # a CI cache comes from elsewhere
+    except ValueError, TypeError, RecursionError:  # a CI cache comes from elsewhere
         return None

@@ -28,7 +28,7 @@ class Request(Struct, frozen=True):
     url: str
     headers: dict[str, str] = {}
     max_bytes: int = 0  # of the decompressed body, which is read only if it is text or `binary` is set
-    cookies: "CookieJar | None" = None
+    cookies: CookieJar | None = None
     trusted: bool = False  # the user named this origin, so it may be private
     verify_tls: bool = True
     redirected: bool = False  # it follows a redirect
@@ -36,7 +36,7 @@ class Request(Struct, frozen=True):
     body: bytes | None = None
     binary: bool = False
 
-    def __await__(self) -> Generator["Request", "Response", "Response"]:
+    def __await__(self) -> Generator[Request, Response, Response]:
         return (yield self)
 
 
@@ -45,7 +45,7 @@ class Response(Struct):
     headers: dict[str, str] = {}  # with lower-case names
     body: bytes = b""
     whole: bool = False  # the body was read to its end
-    cookies: "CookieJar | None" = None  # to send with the next hop
+    cookies: CookieJar | None = None  # to send with the next hop
     fault: Fault | None = None
     detail: str = ""
     sent_at: float = 0.0  # by time.monotonic, once connected

@@ -99,5 +99,5 @@ def retry_after(headers: dict[str, str], wall_clock: float) -> float | None:
         return None
     try:  # against the server's own clock where it gives it
         return mktime_tz(until) - (mktime_tz(sent) if sent else wall_clock)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None

@@ -133,7 +133,7 @@ class RedisStore:
         limits = {"socket_timeout": 2, "socket_connect_timeout": 2, "retry": Retry(NoBackoff(), 0)}
         try:
             self._redis: Any = redis.Redis.from_url(url, **limits)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise LinkguardError("`cache` is not a valid Redis URL") from None
         self._pipeline = self._redis.pipeline(transaction=False)
         self._records: Any = RedisDict("linkguard", connection=self._redis, serializer=None)

@@ -2,9 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 Task = Coroutine[Any, Any, None]
 
@@ -13,18 +11,18 @@ Task = Coroutine[Any, Any, None]
 class Wait:
     until: float  # by time.monotonic
 
-    def __await__(self) -> Generator["Wait", None, None]:
+    def __await__(self) -> Generator[Wait]:
         yield self
 
 
 @dataclass(frozen=True, slots=True)
-class Shared(Generic[T]):
+class Shared[T]:
     """The result of `start()`, which runs once however many tasks ask for this key."""
 
     key: object
     start: Callable[[], Awaitable[T]]
 
-    def __await__(self) -> Generator["Shared[T]", T, T]:
+    def __await__(self) -> Generator[Shared[T], T, T]:
         return (yield self)
 
 
@@ -34,7 +32,7 @@ class Together:
 
     parts: Sequence[Awaitable[None]]
 
-    def __await__(self) -> Generator["Together", None, None]:
+    def __await__(self) -> Generator[Together]:
         if self.parts:
             yield self
 
@@ -44,14 +42,14 @@ class CallError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Call(Generic[T]):
+class Call[T]:
     """The result of a blocking function, which runs on a worker. What it raises, the task gets."""
 
     function: Callable[[], T]
     url: str = ""  # if it asks this URL's host, it waits its turn there
     timeout_s: float = float("inf")
 
-    def __await__(self) -> Generator["Call[T]", T | Exception, T]:
+    def __await__(self) -> Generator[Call[T], T | Exception, T]:
         outcome = yield self
         if isinstance(outcome, Exception):
             raise outcome

@@ -83,7 +83,7 @@ class Transport:
         current.addresses = lambda host: self._addresses(host, may_be_private or proxied)
         return proxies
 
-    def _adapter(self, request: Request) -> "_Adapter":
+    def _adapter(self, request: Request) -> _Adapter:
         key = (urls.authority(request.url), request.verify_tls)
         with self._lock:
             if key not in self._adapters:

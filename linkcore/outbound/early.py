@@ -61,7 +61,7 @@ class EarlyAsker:
         self._network.scheduler.add(question.url, task())
 
     @cached_property
-    def _observer(self) -> "Observer":
+    def _observer(self) -> Observer:
         from linkcore.outbound.observe import Observer  # a build that is all cached needs no HTTP client
 
         return Observer(self._network.fetcher, self._network.cache, self._known_good)

@@ -39,11 +39,11 @@ class Network:
         self.cache.close()
 
     @cached_property
-    def scheduler(self) -> "Scheduler":
+    def scheduler(self) -> Scheduler:
         return self._new_scheduler(self.deadline)
 
     @cached_property
-    def fetcher(self) -> "Fetcher":
+    def fetcher(self) -> Fetcher:
         from linkcore.outbound.fetch import Fetcher
 
         return Fetcher(self.settings, self.scheduler, self.access)
@@ -66,7 +66,7 @@ class Network:
         if "scheduler" in self.__dict__:
             self.scheduler.deadline = self.deadline
 
-    def run_even_if_late(self, task: "Task") -> None:
+    def run_even_if_late(self, task: Task) -> None:
         """For a short task without which the answers that came in time cannot be judged."""
         scheduler = self._new_scheduler(max(self.deadline, time.monotonic() + _OVERTIME_S))
         scheduler.interrupted = self.interrupted
@@ -75,7 +75,7 @@ class Network:
         scheduler.close()
         self.scheduler.interrupted = scheduler.interrupted
 
-    def _new_scheduler(self, deadline: float) -> "Scheduler":
+    def _new_scheduler(self, deadline: float) -> Scheduler:
         from linkcore.net.scheduler import Scheduler
 
         return Scheduler(self.settings, self.cache, deadline)

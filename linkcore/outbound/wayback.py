@@ -131,7 +131,7 @@ def _stamps(response: Response) -> list[str] | None:
     try:
         rows = msgspec.json.decode(response.body.strip() or b"[]", type=list[list[str]])
         stamps = [row[rows[0].index("timestamp")] for row in rows[1:] if row]
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         return None
     return stamps if all(map(_is_stamp, stamps)) else None
 

@@ -75,7 +75,7 @@ def _headings_and_html(text: str) -> list[str]:
 
 
 @cache
-def _parsers() -> tuple["MarkdownIt", "MarkdownIt"]:
+def _parsers() -> tuple[MarkdownIt, MarkdownIt]:
     from markdown_it import MarkdownIt
 
     return MarkdownIt().enable("table").disable("inline"), MarkdownIt().enable("strikethrough")

@@ -24,7 +24,7 @@ class Tree:
         if folder not in self._folders:
             try:
                 self._folders[folder] = set(os.listdir(self.top / folder)) - {".git"}
-            except (OSError, ValueError):
+            except OSError, ValueError:
                 self._folders[folder] = set()
             self._folders[folder] |= self._off_disk.get(folder, set())
         return self._folders[folder]

@@ -26,7 +26,7 @@ class Copy(Protocol):
     def read(self, names: list[str]) -> Iterator[bytes]:
         """Empty for a file that cannot be read."""
 
-    def below(self, folder: str) -> "Copy": ...
+    def below(self, folder: str) -> Copy: ...
 
 
 class FolderCopy:
@@ -62,15 +62,15 @@ class FolderCopy:
         for name in names:
             try:
                 yield read_file(f"{self._folder}/{name}")
-            except (OSError, LimitError):
+            except OSError, LimitError:
                 yield b""
 
-    def below(self, folder: str) -> "FolderCopy":
+    def below(self, folder: str) -> FolderCopy:
         return FolderCopy(Path(self._folder, folder), f"{self._label}/{folder}")
 
 
 class GitCopy:
-    def __init__(self, git: "Git", tree: str) -> None:
+    def __init__(self, git: Git, tree: str) -> None:
         """`tree` is a ref, or `ref:folder`."""
         self._git = git
         self._tree = tree
@@ -111,6 +111,6 @@ class GitCopy:
                     raise Unavailable(f"this partial clone lacks the files of {self._tree}")
                 yield content
 
-    def below(self, folder: str) -> "GitCopy":
+    def below(self, folder: str) -> GitCopy:
         ref, _, path = self._tree.partition(":")
         return GitCopy(self._git, f"{ref}:{path.rstrip('/')}/{folder}" if path else f"{ref}:{folder}")

@@ -39,5 +39,5 @@ def decode(data: bytes) -> Inventory:
         if version > VERSION:
             raise ValueError(f"it has version {version}, and this release reads up to {VERSION}")
         return msgspec.json.decode(data, type=Inventory)
-    except (zlib.error, msgspec.DecodeError, RecursionError):
+    except zlib.error, msgspec.DecodeError, RecursionError:
         raise ValueError("it is damaged, or is some other file") from None

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _GONE = ("dead", "suspect")
 
 
-def with_dates(verdict: Verdict, target: str, history: "History") -> Verdict:
+def with_dates(verdict: Verdict, target: str, history: History) -> Verdict:
     if verdict.kind in (*_GONE, *UNSETTLED) and (record := history.link(target)):
         return replace(verdict, last_ok=record.last_ok, failing_since=record.failing_since)
     return verdict

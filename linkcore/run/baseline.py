@@ -82,7 +82,7 @@ class Baseline:
         return rename is not None and rename.new == os.path.realpath(self._root / new)
 
     @cached_property
-    def _renames(self) -> "Renames":
+    def _renames(self) -> Renames:
         from linkcore.git.renames import Renames
 
         return Renames(self._run.git, os.path.realpath(self._root))

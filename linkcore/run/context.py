@@ -23,9 +23,9 @@ class HeadStart(NamedTuple):
     """Work that was done while the site was being built."""
 
     scans: Scans | None = None
-    documents: "EarlyDocuments | None" = None
-    git: "Git | None" = None
-    network: "Network | None" = None  # with the requests that are still under way
+    documents: EarlyDocuments | None = None
+    git: Git | None = None
+    network: Network | None = None  # with the requests that are still under way
 
 
 class Run:
@@ -56,19 +56,19 @@ class Run:
         self.exits.close()
 
     @cached_property
-    def network(self) -> "Network":
+    def network(self) -> Network:
         from linkcore.outbound.network import Network
 
         return self.exits.enter_context(Network(self.settings, self.project.root))
 
     @cached_property
-    def history(self) -> "History":
+    def history(self) -> History:
         from linkcore.history import History
 
         return self.exits.enter_context(History(self.settings, self.project.root))
 
     @cached_property
-    def git(self) -> "Git":
+    def git(self) -> Git:
         from linkcore.git.repository import Git
 
         download_s = 0 if self.settings.offline else self.settings.deadline_s

@@ -43,7 +43,7 @@ class Excuses:
     def has_baseline(self) -> bool:
         return self._baseline is not None
 
-    def apply(self, findings: list[Finding], is_seen: "IsSeen") -> tuple[list[Finding], list[str]]:
+    def apply(self, findings: list[Finding], is_seen: IsSeen) -> tuple[list[Finding], list[str]]:
         """Also returns a line for each entry of the baseline that is mended."""
         if self._run.settings.since:
             findings = list(map(self._unless_added, findings))
@@ -66,7 +66,7 @@ class Excuses:
         return {finding.target for finding in findings if not finding.excused}
 
     @cached_property
-    def _baseline(self) -> "Baseline | None":
+    def _baseline(self) -> Baseline | None:
         name = self._run.settings.baseline
         if not (name and in_project(self._run.project.root, name).is_file()):
             return None

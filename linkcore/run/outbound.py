@@ -77,7 +77,7 @@ def check_outbound(
     )
 
 
-def early_asker(run: Run, *, has_baseline: bool) -> "EarlyAsker":
+def early_asker(run: Run, *, has_baseline: bool) -> EarlyAsker:
     """Makes the asker for a build. Only the check knows which cached failures a baseline excuses."""
     from linkcore.outbound.early import EarlyAsker
 
@@ -90,7 +90,7 @@ def not_asked(run: Run, links: Links) -> Outbound:
     return Outbound(online=False, skipped=dict.fromkeys(links.outbound, reason))
 
 
-def _own_repositories(run: Run) -> "OwnRepositories":
+def _own_repositories(run: Run) -> OwnRepositories:
     from linkcore.outbound.forges.own import OwnRepositories
 
     # A deployed site is not the one that this clone would build.

@@ -29,7 +29,7 @@ class Judged(NamedTuple):
     links: Links
     outbound: Outbound
     excuses: Excuses
-    published: "Comparison | None" = None
+    published: Comparison | None = None
 
     @property
     def is_compared(self) -> bool:
@@ -120,7 +120,7 @@ def conclude(run: Run, judged: Judged, findings: list[Finding]) -> Result:
     )
 
 
-def could_see(run: Run, judged: Judged) -> "IsSeen":
+def could_see(run: Run, judged: Judged) -> IsSeen:
     from linkcore.run.mended import Sight
 
     return Sight(run, judged.links, judged.outbound, compared=judged.is_compared).could_see

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from linkcore.site.documents import EarlyDocuments
 
 
-def read_links(run: Run, *, outline: bool = False, early: "EarlyDocuments | None" = None) -> Links:
+def read_links(run: Run, *, outline: bool = False, early: EarlyDocuments | None = None) -> Links:
     if run.project.site_dir is None:
         return Links.of_sources(run.sources.links(), run.settings)
     from linkcore.site.read import read_site

@@ -21,7 +21,7 @@ from linkcore.verdict.soft404 import needs_javascript
 from linkcore.verdict.walls import wall_of
 
 
-def start_browser(run: Run, trusted: Collection[str] = ()) -> "Rendering":
+def start_browser(run: Run, trusted: Collection[str] = ()) -> Rendering:
     crawler = run.settings.crawler
     has_login = all(origin in run.network.access.logins for origin in trusted)
     cookies = crawler.cookies if has_login else ()

@@ -23,7 +23,7 @@ class EarlyDocuments:
         try:
             content = read_file(path)
             document = self.document_of(content) or self._extract(path, content)
-        except (OSError, LimitError):
+        except OSError, LimitError:
             return None
         self._bytes += len(content)
         if self._bytes <= _MAX_EARLY_BYTES:

@@ -97,5 +97,5 @@ class BuiltSite:
     def content(self, name: str) -> bytes:
         try:
             return self.files.read(name) if self.files.is_inside(name) else b""
-        except (OSError, LimitError):
+        except OSError, LimitError:
             return b""

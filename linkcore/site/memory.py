@@ -28,7 +28,7 @@ class Memory:
         self._by_folder: dict[str, FolderTables] = {}
         self._base = ""
 
-    def tables_for(self, base: str) -> "FolderTables":
+    def tables_for(self, base: str) -> FolderTables:
         if base != self._base:
             self._base = base
             self.on_page.clear()

@@ -78,7 +78,7 @@ def all_links(files: SiteFiles) -> Iterator[tuple[str, Use]]:
     for page in files.pages:
         try:
             document = read_page(files.read(page))
-        except (OSError, LimitError):
+        except OSError, LimitError:
             continue
         base = document.base_url(urls.page_url(page, files.url))
         for usage, found in document.links.items():

@@ -44,7 +44,7 @@ class LinkIndex:
         self.headings: dict[str, str] = {}  # page: the anchors that it promises, joined
         self.hyperlinks: dict[str, tuple[str, ...]] = {}  # page: the files that a reader can go to from it
 
-    def merge(self, other: "LinkIndex") -> None:
+    def merge(self, other: LinkIndex) -> None:
         self.anchors |= other.anchors
         self.refreshes |= other.refreshes
         self.manifests |= other.manifests

@@ -57,7 +57,7 @@ class InternalJudge:
         self._anchor_names: dict[str, Names] = {}
 
     @cached_property
-    def _markup(self) -> "MarkupReader":
+    def _markup(self) -> MarkupReader:
         from linkcore.verdict.markup import MarkupReader
 
         return MarkupReader(self._site)
@@ -130,7 +130,7 @@ class InternalJudge:
         moved = judge_move(redirect.answer, target)
         return with_chain(moved, redirect.answer) if moved else None
 
-    def _judge_failure(self, link: Link, target: str, answer: "Answer") -> Ruling:
+    def _judge_failure(self, link: Link, target: str, answer: Answer) -> Ruling:
         from linkcore.verdict.outbound import with_chain
         from linkcore.verdict.served import judge_failure
 

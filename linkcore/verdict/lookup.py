@@ -75,7 +75,7 @@ class Unknown(Struct, frozen=True):
 class Failure(Struct, frozen=True):
     """The site's own server did not serve it."""
 
-    answer: "Answer"
+    answer: Answer
 
 
 class Redirect(Struct, frozen=True):
@@ -83,7 +83,7 @@ class Redirect(Struct, frozen=True):
 
     url: str  # the last one, with the fragment that a browser would then seek
     end: Page | Asset | Absent | Elsewhere | Unknown
-    answer: "Answer | None" = None
+    answer: Answer | None = None
 
 
 Target = Page | Asset | Redirect | Absent | Elsewhere | Unknown | Failure

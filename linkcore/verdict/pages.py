@@ -100,7 +100,7 @@ def _anchors_in_json(tree: LexborHTMLParser) -> list[str]:
     for script in tree.css("script[type='application/json']"):
         try:  # writing it again leaves only quotes and backslashes escaped
             data = msgspec.json.encode(msgspec.json.decode(script.text()))
-        except (msgspec.DecodeError, RecursionError):
+        except msgspec.DecodeError, RecursionError:
             continue
         anchors += re.findall(_ID_IN_JSON, data.decode())
     return anchors

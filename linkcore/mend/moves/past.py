@@ -121,7 +121,7 @@ class Past:
             paths = [os.path.realpath(name) for name in self._names_of(file)]
             names = [(commit, relative(path, self._git.top)) for path in paths if "\n" not in path]
             contents = self._git.blobs(list(filter(None, self._git.ids_at(names))))
-        except (GitError, UnicodeError):
+        except GitError, UnicodeError:
             return None
         return None if None in contents else b" ".join(filter(None, contents)).decode(errors="replace")
 

@@ -89,7 +89,7 @@ class Checkout:
         return rules.removed(Fix("renamed", url, guess=True, doubt=rename.evidence.value))
 
     @cached_property
-    def _renames(self) -> "Renames":
+    def _renames(self) -> Renames:
         from linkcore.git.renames import Renames
 
         return Renames(self.clone.git, self.clone.git.top)

@@ -79,7 +79,7 @@ class Query:
             return None
         try:
             data = msgspec.json.decode(response.body, type=_Answer).data
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return None
         found = []
         for index, link in enumerate(self._links):

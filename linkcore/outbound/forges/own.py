@@ -28,7 +28,7 @@ _OWN_REMOTES = ("upstream", "origin")
 
 
 class OwnRepositories:
-    def __init__(self, network: Network, repo_url: str, git: "Callable[[], Git] | None") -> None:
+    def __init__(self, network: Network, repo_url: str, git: Callable[[], Git] | None) -> None:
         """`git` is None where the project is in no clone."""
         self.repositories = Repositories(network)
         self.forges = {*PUBLIC_FORGES, github_server(os.environ)}  # the origins of known code hosts
@@ -125,7 +125,7 @@ class OwnRepositories:
                     return name
         return None
 
-    def _checkout(self, repository: str) -> "Checkout | None":
+    def _checkout(self, repository: str) -> Checkout | None:
         if repository not in self._checkouts:
             self._checkouts[repository] = None
             if self._git and (remote := self._remote_for(repository)):
@@ -164,7 +164,7 @@ class OwnRepositories:
             return rules.tag_to_come(tag)
         return verdict
 
-    def _is_merge_target(self, checkout: "Checkout", file: "LinkedFile") -> bool:
+    def _is_merge_target(self, checkout: Checkout, file: LinkedFile) -> bool:
         """A clone that does not know the default branch takes both usual names for it."""
         if checkout.clone.default_branch or file.ref not in USUAL_DEFAULTS:
             return True

@@ -65,7 +65,7 @@ class Repositories:
                 self._wait_for(repository, partial(self.list_refs, repository, MOST_BYTES))
         return self._revisions[key]
 
-    async def list_refs(self, repository: str, max_bytes: int) -> "RefList | None":
+    async def list_refs(self, repository: str, max_bytes: int) -> RefList | None:
         """A redirect is not followed: the links of a renamed repository need their fixes."""
         from linkcore.outbound.forges.refs import RefList, is_from_git, refs_request
 

@@ -102,7 +102,7 @@ def _write(outbox: SimpleQueue[bytes], pipe: IO[bytes]) -> None:
             pipe.flush()
 
 
-def _stop(process: "subprocess.Popen[bytes]", outbox: SimpleQueue[bytes]) -> None:
+def _stop(process: subprocess.Popen[bytes], outbox: SimpleQueue[bytes]) -> None:
     process.kill()
     outbox.put(b"")
     process.wait()
