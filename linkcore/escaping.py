@@ -1,6 +1,7 @@
 """Keeps text from pages and servers from being read as commands by a terminal or a CI runner."""
 
 import re
+lazy import json
 
 MASK = "***"  # stands in place of a secret
 
@@ -26,6 +27,4 @@ def without_log_commands(text: str, escaped_hash: str) -> str:
 
 def to_json(value: object, indent: int | None = None) -> str:
     """ASCII, so that it is safe on any terminal and keeps file names that are not UTF-8."""
-    import json
-
     return without_log_commands(json.dumps(value, indent=indent), r"\u0023")

@@ -6,6 +6,7 @@ import stat
 import time
 from contextlib import suppress
 from pathlib import Path
+lazy import shutil
 
 _RETRY_PAUSES_S = (0.02, 0.05, 0.1, 0.3, 0.5, 0)  # after each try
 
@@ -34,8 +35,6 @@ def is_under(path: str, folder: str | os.PathLike[str] | None) -> bool:
 
 def find_program(name: str) -> str | None:
     """On PATH alone. Windows would try the working folder first, where a pull request may have put one."""
-    import shutil
-
     if os.name != "nt" or os.path.dirname(name):
         return shutil.which(name)
     for folder in filter(os.path.isabs, os.get_exec_path()):

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 
 from linkcore import urls
+lazy from linkcore.escaping import printable
 
 Writer = Callable[[str], object]
 
@@ -24,8 +25,6 @@ def is_on() -> bool:
 def debug(message: str, *values: object) -> None:
     """One line, formatted with % only if the log is on. Secrets in its URLs are masked."""
     if _writer is not None:
-        from linkcore.escaping import printable
-
         _writer(printable(urls.redact(message % values if values else message)))
 
 

@@ -5,6 +5,9 @@ import threading
 import time
 from typing import Self
 
+lazy from rich import progress
+lazy from rich.console import Console
+
 BAR_AFTER_S = 0.5  # a run that ends sooner never pays for importing rich
 HEARTBEAT_S = 5.0
 
@@ -49,9 +52,6 @@ class Progress:
             print(f"linkguard: {self.label}{count} ({time.monotonic() - start:.0f} s)", file=sys.stderr)
 
     def _draw_bar(self) -> None:
-        from rich import progress
-        from rich.console import Console
-
         columns = ("{task.description}", progress.BarColumn(), progress.MofNCompleteColumn())
         with progress.Progress(
             *columns, console=Console(stderr=True), transient=True, redirect_stdout=False

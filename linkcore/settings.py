@@ -5,6 +5,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
+lazy import tomllib
+lazy from difflib import get_close_matches
+lazy from fnmatch import fnmatchcase
 
 import msgspec
 from msgspec import Meta, Struct
@@ -129,8 +132,6 @@ class Settings(Table, frozen=True):
     def ignores_page(self, page: str) -> bool:
         if not self.ignore_pages:
             return False
-        from fnmatch import fnmatchcase
-
         # `*` crosses folders, so `**/` adds only the case of no folder at all.
         globs = (g.lstrip("/") + "*" * g.endswith("/") for g in self.ignore_pages)
         return any(fnmatchcase(page, glob) or fnmatchcase(page, glob.replace("**/", "")) for glob in globs)
@@ -150,8 +151,6 @@ _ANY_HOST = Host()
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    import tomllib
-
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -242,8 +241,6 @@ def _misplaced(name: str, shape: Any) -> str:
 
 
 def _nearest(word: object, choices: Iterable[str]) -> str:
-    from difflib import get_close_matches
-
     close = get_close_matches(str(word).lower(), choices, n=1, cutoff=0.5)
     return f"; did you mean `{close[0]}`?" if close else f"; choose from {', '.join(filter(None, choices))}"
 

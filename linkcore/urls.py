@@ -2,10 +2,12 @@
 
 import posixpath
 import re
+lazy from urllib.parse import unquote
 
 from ada_url import join_url
 
 from linkcore.escaping import MASK as MASK
+lazy from linkcore.masking import masked
 
 # Stands in for site_url where there is none, so that internal links still have an absolute form.
 NO_SITE = "https://site.invalid/"
@@ -75,8 +77,6 @@ def decode(text: str) -> str:
     """Percent-decodes, keeping bytes that are not UTF-8 as the file system would."""
     if "%" not in text:
         return text
-    from urllib.parse import unquote
-
     return unquote(text, errors="surrogateescape")
 
 
@@ -108,6 +108,4 @@ def respell(link: str, base: str, target: str) -> str:
 
 def redact(text: str) -> str:
     """Masks credentials in any URLs within the text."""
-    from linkcore.masking import masked  # a check that finds nothing never compiles its patterns
-
     return masked(text)

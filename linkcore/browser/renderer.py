@@ -5,7 +5,7 @@ import contextlib
 import time
 from collections.abc import Collection, Sequence
 from concurrent.futures import CancelledError
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from msgspec import Struct
 
@@ -14,9 +14,8 @@ from linkcore.browser.installed import require
 from linkcore.browser.policy import LoadPolicy
 from linkcore.browser.threads import LoopThread
 from linkcore.settings import Settings
-
-if TYPE_CHECKING:
-    from linkcore.browser.tab import Tab
+lazy from linkcore.browser.chromium import BrowserOptions, Chromium
+lazy from linkcore.browser.tab import PageError, Tab
 
 _QUIET_S = 0.5
 _NEVER_QUIET_S = 5  # a page that polls is read as it stands by then
@@ -51,8 +50,6 @@ class Renderer:
 
     def __enter__(self) -> Self:
         require("playwright")
-        from linkcore.browser.chromium import BrowserOptions, Chromium
-
         self._chromium = Chromium(BrowserOptions(self._policy.settings.browser.executable), self._policy)
         self._loop = LoopThread()
         try:
@@ -76,8 +73,6 @@ class Renderer:
             return Rendered(url, error="the browser was closed")
 
     async def _render(self, url: str) -> Rendered:
-        from linkcore.browser.tab import PageError
-
         try:
             async with self._tabs:
                 return await self._chromium.visit(lambda tab: self._load(tab, url))

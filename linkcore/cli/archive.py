@@ -8,6 +8,7 @@ import click
 from linkcore.browser.installed import require
 from linkcore.cli.options import PATH, config_option
 from linkcore.run.discover import discover, find_project
+lazy from linkcore.run.archive import archive_outbound, archive_seeds
 
 
 @click.command("archive", short_help="Capture pages to WARC files with a browser.")
@@ -23,8 +24,6 @@ def command(path: Path | None, outbound: bool, config: Path | None, quiet: bool)
     Exit status: 0 all pages were captured, 1 some failed, 2 linkguard itself failed.
     """
     require("playwright", "warcio")
-    from linkcore.run.archive import archive_outbound, archive_seeds
-
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a cancelled CI job ends as on Ctrl-C
     if outbound:
         tally = archive_outbound(*discover(path, config, {}), quiet=quiet)

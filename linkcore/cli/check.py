@@ -9,6 +9,7 @@ from linkcore.cli.options import PATH, Options, browser_option, report_options, 
 from linkcore.errors import LinkguardError
 from linkcore.run.check import check
 from linkcore.run.discover import find_project
+lazy from linkcore.run.outside import check_files
 
 
 @click.command("check", short_help="Check the links of a built site, or of some files.")
@@ -32,8 +33,6 @@ def command(paths: tuple[Path, ...], browser: bool, **given: Any) -> None:
 
 
 def _check_files(files: tuple[Path, ...], options: Options, browser: bool) -> NoReturn:
-    from linkcore.run.outside import check_files
-
     if browser:
         raise LinkguardError("--browser needs a built site; leave the files out")
     for file in files:

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+lazy import tinycss2
+lazy from tinycss2.bytes import decode_stylesheet_bytes
+
 from linkcore.extract import Document
 from linkcore.extract.rules import Usage
 
@@ -35,16 +38,12 @@ class _TokenRun(NamedTuple):
 def css_links(css: str) -> tuple[CssLink, ...]:
     if not _MAY_FETCH.search(css.lower()):
         return ()
-    import tinycss2
-
     css = _PLAIN_RULES.sub("}", css)  # tinycss2 is pure Python, and reads about 1 MB a second
     css = re.sub(r"(?<!\d)\d{1000,}", "0", css)  # it would raise on a number that is too long for int()
     return tuple(_links(tinycss2.parse_component_value_list(css, skip_comments=True)))
 
 
 def sheet_text(sheet: bytes) -> str:
-    from tinycss2.bytes import decode_stylesheet_bytes
-
     text: str = decode_stylesheet_bytes(sheet)[0]
     return text
 

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+lazy import warnings
+
+lazy from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
 
 from linkcore.extract import Document, html
 from linkcore.extract.rules import Usage
 from linkcore.extract.sitemap import unescape
-
-if TYPE_CHECKING:
-    from bs4 import Tag
 
 _FEED_START = rb"<(?:feed|rss|rdf:RDF)[\s>]"
 _IN_ATTRIBUTE = {
@@ -44,10 +43,6 @@ def addresses_in(feed: bytes) -> set[str]:
 
 def extract_feed(feed: bytes) -> Document:
     """Raises LimitError. Real feeds are often ill-formed, so the parser is a lenient one."""
-    import warnings
-
-    from bs4 import BeautifulSoup, ParserRejectedMarkup
-
     with warnings.catch_warnings(action="ignore"):  # it would advise an XML parser, which needs lxml
         try:
             soup = BeautifulSoup(feed, "html.parser", empty_element_tags=set())  # RSS's <link> holds text

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+lazy import html
 
 from linkcore.extract import Document
 from linkcore.extract.limits import MAX_BYTES
@@ -32,6 +33,4 @@ def is_sitemap_index(xml: bytes) -> bool:
 def unescape(text: str) -> str:
     if "&" not in text:
         return text
-    import html
-
     return html.unescape(text)

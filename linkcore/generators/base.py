@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
@@ -15,9 +15,8 @@ from linkcore.generators.link_syntax import LinkSyntax
 from linkcore.generators.versions import Versions
 from linkcore.markup import format_of
 from linkcore.model import Place, Subject
-
-if TYPE_CHECKING:
-    from linkcore.generators.keeping import Keeper, Read
+lazy from linkcore.generators.folder import Folder
+lazy from linkcore.generators.keeping import Keeper, Read
 
 
 class Generator:
@@ -83,14 +82,10 @@ class Generator:
 
     def keeper(self, project: Project, read: Read) -> Keeper:
         """How its projects keep a URL that they have published."""
-        from linkcore.generators.keeping import Keeper
-
         return Keeper(project, read)
 
 
 def _unknown_generator() -> Generator:
-    from linkcore.generators.folder import Folder  # which imports this module
-
     return Folder()
 
 

@@ -8,6 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+lazy from pathspec import GitIgnoreSpec
+
 from linkcore import urls
 from linkcore.errors import LinkguardError
 from linkcore.files import relative
@@ -87,8 +89,6 @@ def is_excluded(project: Project, path: str | Path) -> bool:
 
 @cache
 def _compiled(lines: tuple[str, ...]) -> Any:
-    from pathspec import GitIgnoreSpec
-
     try:
         return GitIgnoreSpec.from_lines(lines)
     except ValueError as error:

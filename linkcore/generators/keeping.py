@@ -4,13 +4,11 @@ import html
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from linkcore.markup.edits import Edit
 from linkcore.markup.headings import Heading
-
-if TYPE_CHECKING:
-    from linkcore.generators.base import Project
+lazy from linkcore.generators.base import Project
 
 Read = Callable[[Path], str]  # a source's text, with \n for line ends; empty if it cannot be read
 

@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
 
 from msgspec.structs import replace
@@ -28,9 +28,8 @@ from linkcore.generators.mkdocs_config import lineage, options_by_name, read_con
 from linkcore.generators.mkdocs_links import MkDocsLinks
 from linkcore.generators.versions import versions_at
 from linkcore.model import Place
-
-if TYPE_CHECKING:
-    from linkcore.generators.keeping import Keeper, Read
+lazy from linkcore.generators.keeping import Keeper, Read
+lazy from linkcore.generators.mkdocs_keeping import MkDocsKeeper
 
 _MARKDOWN = (".md", ".markdown", ".mdown", ".mkdn", ".mkd")
 _DEFAULT_EDIT_URIS = {
@@ -153,8 +152,6 @@ class MkDocs(Generator):
             return project
 
     def keeper(self, project: Project, read: Read) -> Keeper:
-        from linkcore.generators.mkdocs_keeping import MkDocsKeeper
-
         return MkDocsKeeper(project, read)
 
 

@@ -6,6 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+lazy import yaml
+lazy from yaml_env_tag import construct_env_tag
+
 from linkcore.errors import LinkguardError
 from linkcore.generators.configs import normal
 from linkcore.settings import merge
@@ -16,8 +19,6 @@ _INHERIT = r"""(?m)^INHERIT: *["']?([^"'#\n]+)"""
 
 def read_config(file: Path, depth: int = 0, *, text: bytes = b"") -> dict[str, Any]:
     """With `text`, as if the file held that."""
-    import yaml
-    from yaml_env_tag import construct_env_tag
 
     class Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
         pass

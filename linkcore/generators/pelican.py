@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from linkcore import urls
 from linkcore.generators.base import Description, Generator, Project
@@ -23,9 +23,8 @@ from linkcore.generators.pelican_config import read_plain_values, run_config
 from linkcore.generators.pelican_links import PelicanLinks
 from linkcore.markup import format_of
 from linkcore.model import Place
-
-if TYPE_CHECKING:
-    from linkcore.generators.keeping import Keeper, Read
+lazy from linkcore.generators.keeping import Keeper, Read
+lazy from linkcore.generators.pelican_keeping import PelicanKeeper
 
 _OPTIONS = "LINKGUARD"
 _NEEDED = ("PATH", "SITEURL", _OPTIONS)
@@ -137,8 +136,6 @@ class Pelican(Generator):
         return project.drafts_by_default
 
     def keeper(self, project: Project, read: Read) -> Keeper:
-        from linkcore.generators.pelican_keeping import PelicanKeeper
-
         return PelicanKeeper(project, read)
 
 

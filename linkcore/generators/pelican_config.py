@@ -4,6 +4,9 @@ import contextlib
 import sys
 from pathlib import Path
 from typing import Any, NamedTuple
+lazy import ast
+lazy import runpy
+lazy import warnings
 
 from linkcore.errors import LinkguardError
 
@@ -15,8 +18,6 @@ class PlainValues(NamedTuple):
 
 def run_config(file: Path) -> dict[str, Any]:
     """As Pelican does."""
-    import runpy
-
     sys.path.insert(0, str(file.parent))
     try:
         with contextlib.redirect_stdout(sys.stderr):
@@ -29,9 +30,6 @@ def run_config(file: Path) -> dict[str, Any]:
 
 def read_plain_values(file: Path) -> PlainValues:
     """The top-level `NAME = literal` and `NAME = OTHER` lines. Nothing in the file is run."""
-    import ast
-    import warnings
-
     try:
         with warnings.catch_warnings(action="ignore"):  # of bad escapes, which are Pelican's to report
             module = ast.parse(file.read_bytes())
@@ -62,8 +60,6 @@ def read_plain_values(file: Path) -> PlainValues:
 
 def _changed_names(statement: Any) -> set[str]:
     """What a statement may change: by `NAME = …`, `NAME[key] = …`, `NAME.update(…)` or an import."""
-    import ast
-
     names = set()
     for node in ast.walk(statement):
         match node:

@@ -4,6 +4,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Protocol
+lazy import filecmp
+lazy import json
+lazy import tomllib
 
 from msgspec.structs import replace
 
@@ -13,6 +16,8 @@ from linkcore.hosting.platforms import CLOUDFLARE, GITLAB_PAGES, PLATFORMS, UNKN
 from linkcore.hosting.routing import Hosting
 from linkcore.hosting.rules import Rule
 from linkcore.settings import Settings
+lazy from linkcore.hosting import netlify
+lazy from linkcore.hosting.vercel import parse_vercel_json
 
 MAX_BYTES = 10_000_000
 _CONFIG_FILES = [name for platform in PLATFORMS for name in platform.config_files]
@@ -118,8 +123,6 @@ class _HostFiles:
         file = self.name_to_edit(name)
         if file is None:
             return []
-        from linkcore.hosting import netlify
-
         if name == "_redirects":
             rules = netlify.parse_redirects(self._text(name), file)
         elif not (config := self.config(name)):
@@ -127,8 +130,6 @@ class _HostFiles:
         elif name == "netlify.toml":
             rules = netlify.parse_netlify_toml(config, self._text(name), file)
         else:
-            from linkcore.hosting.vercel import parse_vercel_json
-
             rules = parse_vercel_json(config, self._text(name), file)
         log.debug("%s has %d rules", file, len(rules))
         return rules
@@ -164,8 +165,6 @@ class _HostFiles:
 
     def _source_of(self, built: Path) -> Path:
         """The file that the generator copied. One that a template or a plugin wrote has none."""
-        import filecmp
-
         for path in self._possible_sources(built.name):
             is_source = path != built and not leads_out(path, self._top)
             if is_source and os.access(path, os.R_OK) and filecmp.cmp(path, built, shallow=False):
@@ -183,10 +182,6 @@ class _HostFiles:
 
 def _parse(name: str, text: str) -> dict[str, Any]:
     if name.endswith(".toml"):
-        import tomllib
-
         return tomllib.loads(text)
-    import json
-
     config = json.loads(text)
     return config if isinstance(config, dict) else {}

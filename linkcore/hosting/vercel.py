@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from typing import Any
+lazy import warnings
 
 from linkcore import urls
 from linkcore.hosting.rules import Pattern, Rule
@@ -94,8 +95,6 @@ def _is_valid(regex: str) -> bool:
     rest = re.sub(r"\\.|\(\?:|\((?:\.\*|\[\^/\]\+\?|\.\+)\)|\)\?", "", regex)
     if not re.search(r"[][(){}*+?]", rest) and regex.count("(") == regex.count(")"):
         return True
-    import warnings
-
     try:
         with warnings.catch_warnings(action="ignore"):
             re.compile(regex)

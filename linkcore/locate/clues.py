@@ -10,6 +10,7 @@ from linkcore.locate.files import SourceFile
 from linkcore.locate.link_parts import split_link
 from linkcore.locate.link_patterns import LinkPattern, patterns_in
 from linkcore.locate.routes import field, route, slug
+lazy from linkcore.markup import headings, notebooks
 
 SHORTEST_CLUE = 4  # characters
 _MACRO_MARKS = ("{{", "{%", ' exec="', "::: ")  # of templates, code that is run, and directives
@@ -95,8 +96,6 @@ class SourceClues:
     @cached_property
     def _heading_lines(self) -> defaultdict[str, list[int]]:
         """By the slug of their text."""
-        from linkcore.markup import headings, notebooks  # few runs come here
-
         source = self.source
         if source.form == "notebook":
             found = list(notebooks.headings(source.text))

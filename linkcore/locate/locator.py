@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,9 +18,7 @@ from linkcore.locate.respell import link_to_url
 from linkcore.locate.source_link import Position, SourceLink
 from linkcore.locate.trace import Trace, Tracer
 from linkcore.model import Finding, Fix, Place, Problem
-
-if TYPE_CHECKING:
-    from linkcore.locate.diagnose import SourceDiagnoser
+lazy from linkcore.locate.diagnose import SourceDiagnoser
 
 
 class _Explained(NamedTuple):
@@ -158,8 +156,6 @@ class Locator:
 
     @cached_property
     def _diagnoser(self) -> SourceDiagnoser:
-        from linkcore.locate.diagnose import SourceDiagnoser
-
         return SourceDiagnoser(self.layout)
 
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Container, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -15,9 +14,10 @@ from linkcore.locate.layout import Layout
 from linkcore.model import Finding, Place, Problem, Use, Verdict
 from linkcore.settings import Settings
 from linkcore.verdict.lookup import InternalCode
-
-if TYPE_CHECKING:
-    from linkcore.locate.locator import Locator
+lazy from linkcore.locate.built import BuiltPages
+lazy from linkcore.locate.findings import BadUse, in_built_files, make_finding
+lazy from linkcore.locate.locator import Locator
+lazy from linkcore.locate.web_links import web_links
 
 _MOST_NAMED = 5
 
@@ -37,8 +37,6 @@ class Sources:
         """One finding for each place to edit, sorted by file and line."""
         if not problems:
             return []
-        from linkcore.locate.findings import BadUse, make_finding
-
         findings, in_site, outside = [], [], []
         for problem in problems:
             if problem.place:
@@ -65,9 +63,6 @@ class Sources:
     def _locate_in_site(self, problems: list[Problem]) -> list[Finding]:
         if self.layout.has_sources():
             return self.locator.locate(problems)
-        from linkcore.locate.built import BuiltPages
-        from linkcore.locate.findings import BadUse, in_built_files
-
         uses = (BadUse(problem, use) for problem in problems for use in problem.uses)
         return in_built_files(uses, BuiltPages(self.files), self.layout)
 
@@ -82,8 +77,6 @@ class Sources:
         """One finding for each problem, with no line and no file read: for those that are only counted."""
         if not problems:
             return []
-        from linkcore.locate.findings import make_finding
-
         findings = []
         for problem in problems:
             place = problem.place or Place(problem.uses[0].page, None, problem.uses[0].url)
@@ -92,8 +85,6 @@ class Sources:
 
     def links(self) -> dict[str, list[str]]:
         """Each content file, with its distinct absolute http(s) links."""
-        from linkcore.locate.web_links import web_links
-
         project, settings = self.layout.project, self.layout.settings
         links = {}
         for path in filter(os.path.isfile, self.layout.unbuilt_sources()):
@@ -122,6 +113,4 @@ class Sources:
 
     @cached_property
     def locator(self) -> Locator:
-        from linkcore.locate.locator import Locator
-
         return Locator(self.layout)

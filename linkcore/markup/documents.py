@@ -7,6 +7,7 @@ from typing import NamedTuple
 from linkcore.markup import css, markdown, values
 from linkcore.markup.ignoring import in_order
 from linkcore.markup.occurrences import Occurrence, ScannedText, blank
+lazy from linkcore.markup import templates
 
 _FRONT_MATTER = re.compile(
     r"\s*+(---|\+\+\+)[ \t]*\n(?=\s*+(?:[#\[]|[^\n:=]*+[:=]))(.*?)^(?:\1|\.\.\.)[ \t]*$", re.S | re.M
@@ -45,12 +46,7 @@ def scan(text: str, form: str, python_markdown: bool) -> ScannedText:
         scanned: ScannedText = import_module(_RARER_SCANNERS[form]).scan(text)
         return scanned
     metadata, body = _split_metadata(text)
-    if form in ("html", "template"):
-        from linkcore.markup import templates
-
-        scanned = templates.scan(body)
-    else:
-        scanned = markdown.scan(body, python_markdown)
+    scanned = templates.scan(body) if form in ("html", "template") else markdown.scan(body, python_markdown)
     if not metadata:
         return scanned
     return scanned._replace(occurrences=in_order(metadata + scanned.occurrences).occurrences)

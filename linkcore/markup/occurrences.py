@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
+lazy from html import unescape
+lazy from html.entities import html5
 
 from linkcore.model import Role
 
@@ -84,8 +86,6 @@ def unescape_entities(text: str) -> str:
     """Decodes as in an attribute, where `&copy=1` is no entity."""
     if "&" not in text:
         return text
-    from html import unescape
-    from html.entities import html5
 
     def decode(entity: re.Match[str]) -> str:
         if name := entity["name"]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+lazy import yaml
+
 from linkcore.markup.markdown import scan_inline
 from linkcore.markup.markdown_code import hide_spans
 from linkcore.markup.occurrences import KeyPath, Occurrence, embedded, stripped
@@ -24,8 +26,6 @@ def in_yaml(text: str) -> list[Occurrence] | None:
     """None if it is not YAML."""
     if not re.search(r"[./#]|url|link", text):
         return []
-    import yaml
-
     reader = _YamlReader(text)
     try:
         for event in yaml.parse(

@@ -1,16 +1,13 @@
 """Gathers from the sources what the policy needs to know about a fix."""
 
 import os
-from typing import TYPE_CHECKING
 
 from linkcore.files import relative
 from linkcore.locate.link_parts import named_file
 from linkcore.locate.locator import Locator
 from linkcore.mend.policy import Facts
 from linkcore.model import Finding
-
-if TYPE_CHECKING:
-    from linkcore.git.likeness import Grounds
+lazy from linkcore.git.likeness import Grounds
 
 _SAME_MOMENT_S = 1.0  # a checkout or a script writes sources and pages in any order
 

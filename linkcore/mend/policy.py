@@ -1,15 +1,16 @@
 """Whether a fix is sure or a guess, and why. Pure: every report and `fix` get their answer here."""
 
+from __future__ import annotations  # or a class's fields would load what is imported lazily
+
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from linkcore import log, urls
 from linkcore.model import Finding, Fix
-
-if TYPE_CHECKING:
-    from linkcore.git.likeness import Grounds
+lazy from linkcore.git.likeness import Grounds
+lazy from linkcore.mend.redirects import doubt_about_redirect
 
 # `README.de`, `lcov.info` and `notes.org` are files as well as hosts. Hardly any file ends in these.
 _ONLY_HOSTS = (".com", ".edu", ".gov")
@@ -79,8 +80,6 @@ def _doubt(finding: Finding, fix: Fix, facts: Facts) -> str | None:
     if fix.kind == "scheme":
         return _doubt_about_scheme(finding, fix.url)
     if fix.kind == "redirect" and finding.chain:
-        from linkcore.mend.redirects import doubt_about_redirect
-
         return doubt_about_redirect(finding.chain, urls.resolve(fix.url, finding.target) or fix.url)
     return None
 

@@ -5,6 +5,8 @@ from bisect import bisect_right
 from itertools import accumulate
 from typing import NamedTuple
 
+lazy import yaml
+
 from linkcore.locate.files import BOM, SourceFile
 from linkcore.markup import scan
 from linkcore.markup.edits import Edit, splice
@@ -50,8 +52,6 @@ def breaks_syntax(source: SourceFile, mended: str) -> bool:
 
 
 def _is_yaml(text: str) -> bool:
-    import yaml
-
     try:
         yaml.compose(text, yaml.SafeLoader)
     except yaml.YAMLError, RecursionError:

@@ -6,17 +6,14 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
 from linkcore import log, urls
 from linkcore.errors import LinkguardError
 from linkcore.settings import REDIS_SCHEMES, Settings
-
-if TYPE_CHECKING:
-    from linkcore.net.stores import Store
-
+lazy from linkcore.net import stores
+lazy from linkcore.net.stores import Store
 
 FORMAT = 3  # part of every key, so that no version reads another's records
 _FLUSH_EVERY_S = 3.0
@@ -37,8 +34,6 @@ class Cache:
 
     @cached_property
     def store(self) -> Store:
-        from linkcore.net import stores
-
         if self._is_redis:
             return stores.RedisStore(self._place)
         return stores.SQLiteStore(Path(self._place), self._root)

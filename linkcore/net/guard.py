@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+lazy import socket
 
 _LOCAL_NAMES = (".localhost", ".local", ".localdomain", ".internal", ".test", ".lan", ".home.arpa")
 _EXAMPLE_NAMES = (".example", ".invalid", ".example.com", ".example.net", ".example.org")
@@ -46,8 +47,6 @@ def addresses(host: str, allow_private: bool) -> list[str]:
 
     Raises socket.gaierror or PrivateAddressError.
     """
-    import socket
-
     found = socket.getaddrinfo(host.strip("[]"), None, type=socket.SOCK_STREAM)
     # IPv4 first: a broken IPv6 route would cost every new connection a timeout.
     found.sort(key=lambda entry: entry[0] != socket.AF_INET)
@@ -59,7 +58,5 @@ def addresses(host: str, allow_private: bool) -> list[str]:
 
 
 def is_no_such_host(error: BaseException) -> bool:
-    import socket
-
     codes = (socket.EAI_NONAME, getattr(socket, "EAI_NODATA", None))
     return isinstance(error, socket.gaierror) and error.errno in codes

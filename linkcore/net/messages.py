@@ -1,12 +1,13 @@
 """One request, and what came of it."""
 
+from __future__ import annotations  # or a class's fields would load what is imported lazily
+
 from collections.abc import Generator
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
+lazy from http.cookiejar import CookieJar
 
 from msgspec import Struct
-
-if TYPE_CHECKING:
-    from http.cookiejar import CookieJar
+lazy import webencodings
 
 Fault = Literal[
     "timeout",
@@ -65,8 +66,6 @@ class Response(Struct):
     @property
     def text(self) -> str | bytes:
         """Decoded if the header names a charset; otherwise the page itself will say."""
-        import webencodings
-
         label = self.headers.get("content-type", "").lower().partition("charset=")[2].partition(";")[0]
         encoding = webencodings.lookup(label.strip("\"' "))
         return str(webencodings.decode(self.body, encoding)[0]) if encoding else self.body

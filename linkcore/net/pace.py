@@ -1,6 +1,7 @@
 """When one host may next be asked. Pure: the caller passes the time."""
 
 from bisect import bisect, insort
+lazy from email.utils import mktime_tz, parsedate_tz
 
 MAX_WAIT_S = 60.0  # what asks for longer is left for the next run
 _MAX_REPEATED_WAIT_S = 20.0
@@ -89,8 +90,6 @@ class Pace:
 
 def retry_after(headers: dict[str, str], wall_clock: float) -> float | None:
     """The seconds that Retry-After asks for, in either of its forms."""
-    from email.utils import mktime_tz, parsedate_tz
-
     value = headers.get("retry-after", "").strip()
     if value.isascii() and value.replace(".", "", 1).isdigit():
         return float(value)

@@ -8,10 +8,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
+lazy from redis.backoff import NoBackoff
+lazy from redis.retry import Retry
+lazy from requests_cache.backends.redis import RedisDict
+
 from linkcore.errors import LinkguardError
 from linkcore.files import require_inside
 from linkcore.net.cache import CacheError
 from linkcore.state import LOCK_WAIT_S, is_damage, make_state_dir
+lazy from linkcore.net.table import LockingTable
 
 _BATCH = 900  # keys in one query
 _READ = "SELECT key, value FROM links WHERE +expires > ? AND key IN ({})"  # the + keeps to the keys' index
@@ -51,8 +56,6 @@ class SQLiteStore:
 
     @cached_property
     def _table(self) -> Any:
-        from linkcore.net.table import LockingTable
-
         require_inside(self._path, self._root)
         make_state_dir(self._path.parent)
         return LockingTable(self._path, "links", serializer=None, timeout=LOCK_WAIT_S)
@@ -125,10 +128,6 @@ class RedisStore:
             import redis
         except ImportError:
             raise LinkguardError("a redis:// cache needs the `redis` extra: pip install redis") from None
-        from redis.backoff import NoBackoff
-        from redis.retry import Retry
-        from requests_cache.backends.redis import RedisDict
-
         self._errors = (redis.RedisError, OSError)
         limits = {"socket_timeout": 2, "socket_connect_timeout": 2, "retry": Retry(NoBackoff(), 0)}
         try:

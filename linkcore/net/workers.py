@@ -6,6 +6,7 @@ import threading
 from queue import Empty, SimpleQueue
 
 from linkcore.net.exchange import Exchange, Job
+lazy from linkcore.net.transport import Transport
 
 _OTHER_FILES = 64  # that the generator, the cache and the resolver may hold open
 _AMPLE = 2048
@@ -13,8 +14,6 @@ _AMPLE = 2048
 
 class Workers:
     def __init__(self, allow_private: bool, most_idle: int) -> None:
-        from linkcore.net.transport import Transport
-
         self.transport = Transport(allow_private, most_idle)
         self._orders: SimpleQueue[Job | None] = SimpleQueue()
         self._answers: SimpleQueue[tuple[Job, object]] = SimpleQueue()

@@ -3,6 +3,7 @@
 import os
 import re
 from urllib.parse import quote
+lazy import base64
 
 from linkcore import urls
 from linkcore.errors import LinkguardError
@@ -98,8 +99,6 @@ class Access:
         return self.logins.get(urls.origin(url), "")
 
     def _basic_authorization(self, user_info: str) -> str:
-        import base64
-
         name, _, password = urls.decode(user_info).partition(":")
         token = base64.b64encode(f"{name}:{password}".encode(errors="surrogateescape")).decode()
         self._keep_secret(password)

@@ -13,6 +13,7 @@ from linkcore.outbound.questions import Gathered, Question, questions_about, why
 from linkcore.outbound.recall import Doubted, Recalled, recall
 from linkcore.progress import Progress
 from linkcore.verdict import network as rules
+lazy from linkcore.outbound.gather import Gatherer
 
 
 class Checked(Struct, kw_only=True):
@@ -93,8 +94,6 @@ class OutboundCheck:
         questions = [question for question in questions if not self._own.is_private(question.url)]
         if not questions:
             return Gathered()
-        from linkcore.outbound.gather import Gatherer
-
         gatherer = Gatherer(self._network, self._own, self._progress, recalled)
         return gatherer.gather(questions, self._added_urls)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 from linkcore import log
 from linkcore.net.tasks import Shared
@@ -10,9 +9,7 @@ from linkcore.outbound.forges.own import OwnRepositories
 from linkcore.outbound.network import Network
 from linkcore.outbound.questions import Question, questions_about
 from linkcore.outbound.recall import Doubted, recall
-
-if TYPE_CHECKING:
-    from linkcore.outbound.observe import Observer
+lazy from linkcore.outbound.observe import Observer
 
 
 class EarlyAsker:
@@ -62,6 +59,4 @@ class EarlyAsker:
 
     @cached_property
     def _observer(self) -> Observer:
-        from linkcore.outbound.observe import Observer  # a build that is all cached needs no HTTP client
-
         return Observer(self._network.fetcher, self._network.cache, self._known_good)

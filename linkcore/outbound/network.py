@@ -3,18 +3,16 @@
 import time
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from linkcore import urls
 from linkcore.net.cache import Cache
 from linkcore.outbound.access import Access
 from linkcore.settings import Settings
-
-if TYPE_CHECKING:
-    from linkcore.net.scheduler import Scheduler
-    from linkcore.net.tasks import Shared, Task
-    from linkcore.outbound.fetch import Fetcher
-    from linkcore.verdict.evidence import Evidence
+lazy from linkcore.net.scheduler import Scheduler
+lazy from linkcore.net.tasks import Shared, Task
+lazy from linkcore.outbound.fetch import Fetcher
+lazy from linkcore.verdict.evidence import Evidence
 
 _OVERTIME_S = 1.0
 
@@ -44,8 +42,6 @@ class Network:
 
     @cached_property
     def fetcher(self) -> Fetcher:
-        from linkcore.outbound.fetch import Fetcher
-
         return Fetcher(self.settings, self.scheduler, self.access)
 
     @property
@@ -76,6 +72,4 @@ class Network:
         self.scheduler.interrupted = scheduler.interrupted
 
     def _new_scheduler(self, deadline: float) -> Scheduler:
-        from linkcore.net.scheduler import Scheduler
-
         return Scheduler(self.settings, self.cache, deadline)

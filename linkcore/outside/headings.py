@@ -4,12 +4,11 @@ import re
 import unicodedata
 from collections import Counter
 from functools import cache
-from typing import TYPE_CHECKING
+
+lazy from markdown_it import MarkdownIt
+lazy from selectolax.lexbor import LexborHTMLParser
 
 from linkcore.markup.documents import metadata_span
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
 
 _RST_TITLE = re.compile(r"(?m)^[ \t]*+(\S.*)\n([!-/:-@\[-`{-~])\2++[ \t]*$")
 _RST_TARGET = re.compile(r"(?m)^[ \t]*+(?:\.\. _`?([^:`\n]+)`?:|:name: (.+))|(?<!\w)_`([^`\n]+)`")
@@ -44,8 +43,6 @@ def _heading_ids(headings: list[str]) -> set[str]:
 
 
 def _in_markdown(text: str) -> set[str]:
-    from selectolax.lexbor import LexborHTMLParser
-
     _, end, fence = metadata_span(text)
     body = text[end + len(fence) :] if fence else text
     headings: list[str] = []
@@ -76,8 +73,6 @@ def _headings_and_html(text: str) -> list[str]:
 
 @cache
 def _parsers() -> tuple[MarkdownIt, MarkdownIt]:
-    from markdown_it import MarkdownIt
-
     return MarkdownIt().enable("table").disable("inline"), MarkdownIt().enable("strikethrough")
 
 

@@ -16,6 +16,7 @@ from linkcore.outside.tree import Tree
 from linkcore.verdict.anchors import anchor_of, has_anchor, missing_anchor
 from linkcore.verdict.nearest import Names
 from linkcore.verdict.spelling import forgotten_scheme
+lazy from linkcore.outside.headings import anchors_of
 
 _TOP = "file:///"  # a target in the repository is a URL that starts here
 _LINES = re.compile(r"L(\d{1,9})(?:C\d+)?(?:-L?\d+(?:C\d+)?)?")
@@ -149,7 +150,5 @@ class RepositoryJudge:
         return self._anchors[path]
 
     def _read_anchors(self, path: str) -> None:
-        from linkcore.outside.headings import anchors_of
-
         if source := self._files.get_outside(str(self._tree.top / path)):
             self._anchors[path] = anchors_of(source.text, source.form)

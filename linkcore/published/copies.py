@@ -4,14 +4,12 @@ import os
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from linkcore.extract import LimitError
 from linkcore.published.live import Unavailable
 from linkcore.site.documents import read_file
-
-if TYPE_CHECKING:
-    from linkcore.git.repository import Git
+lazy from linkcore.git.repository import Git, GitError
 
 _BLOBS_AT_ONCE = 500  # git's output is held whole
 
@@ -83,8 +81,6 @@ class GitCopy:
 
     @cached_property
     def _blobs(self) -> dict[str, str]:
-        from linkcore.git.repository import GitError
-
         try:
             listing = self._git.run("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", self._tree)
         except GitError as error:
@@ -97,8 +93,6 @@ class GitCopy:
         return blobs
 
     def read(self, names: list[str]) -> Iterator[bytes]:
-        from linkcore.git.repository import GitError
-
         for start in range(0, len(names), _BLOBS_AT_ONCE):
             blobs = [self._blobs[name] for name in names[start : start + _BLOBS_AT_ONCE]]
             self._git.download_blobs(blobs)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from linkcore.model import Finding, Result
 from linkcore.report.summary import counts
 from linkcore.report.view import View, open_findings
+lazy from linkcore.report import text
 
 
 class Rebuilds:
@@ -18,8 +19,6 @@ class Rebuilds:
 
     def report(self, result: Result, view: View, *, quiet: bool) -> str:
         """Returns the new findings and notes in full, and counts the rest. `quiet` needs a new finding."""
-        from linkcore.report import text
-
         earlier, self._findings = self._findings, Counter(map(_identity, open_findings(result)))
         new, old = [], []
         for finding in open_findings(result):

@@ -4,7 +4,6 @@ import os
 import re
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -12,9 +11,8 @@ from linkcore import urls
 from linkcore.classes import UNSETTLED
 from linkcore.files import in_project
 from linkcore.model import Finding, Verdict
-
-if TYPE_CHECKING:
-    from linkcore.history import History
+lazy from linkcore.archive.index import captures, key_of
+lazy from linkcore.history import History
 
 _GONE = ("dead", "suspect")
 
@@ -30,8 +28,6 @@ def with_captures(findings: list[Finding], root: Path, folder: str) -> list[Find
     path = in_project(root, folder)
     if not any(finding.kind in _GONE for finding in findings) or not os.path.isdir(path):
         return findings
-    from linkcore.archive.index import captures, key_of
-
     known = captures(path)
 
     def with_capture(finding: Finding) -> Finding:

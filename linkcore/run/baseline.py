@@ -4,7 +4,6 @@ import os
 import re
 import zlib
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -17,9 +16,7 @@ from linkcore.model import Finding
 from linkcore.run.annotate import redacted
 from linkcore.run.context import Run
 from linkcore.run.mended import IsSeen, config_of
-
-if TYPE_CHECKING:
-    from linkcore.git.renames import Renames
+lazy from linkcore.git.renames import Renames
 
 _FEW_PAGES = 10
 _TITLE = re.compile(r"(?mi)^(?:# |:?title:).{1,200}")  # many pages start with the same metadata
@@ -83,8 +80,6 @@ class Baseline:
 
     @cached_property
     def _renames(self) -> Renames:
-        from linkcore.git.renames import Renames
-
         return Renames(self._run.git, os.path.realpath(self._root))
 
     def _entry(self, finding: Finding) -> Entry:

@@ -25,6 +25,10 @@ from linkcore.run.beside.messages import (
 )
 from linkcore.run.discover import settings_for
 from linkcore.settings import Settings
+lazy from linkcore.run.context import HeadStart
+lazy from linkcore.run.finish import finish_build
+lazy from linkcore.run.inputs import Inputs
+lazy from linkcore.run.record import last_build, record_build
 
 _BUILD_IN_FULL = "build again in full"
 
@@ -39,8 +43,6 @@ class Build:
         settings = self._settings(description)
         self._previous = None
         if mode.incremental and not mode.preview:
-            from linkcore.run.record import last_build
-
             self._previous = last_build(description.project, settings, description.project.site_dir)
         self._companion = None
         if settings.early_start and not mode.preview:
@@ -86,8 +88,6 @@ class Build:
         if self._companion and not project.changed_sources:
             self._companion.tell(order)
         if not self.mode.preview:  # while the companion checks
-            from linkcore.run.record import record_build
-
             record_build(description, settings)
             project.require_fresh_build(_BUILD_IN_FULL)
         if self._companion:
@@ -97,9 +97,6 @@ class Build:
             self._companion.stop()
             left_s = max(give_up_at - time.monotonic(), 0)
             order = order._replace(settings=replace(settings, deadline_s=left_s))
-        from linkcore.run.context import HeadStart
-        from linkcore.run.finish import finish_build
-
         return finish_build(order, HeadStart(), self._rebuilds)
 
     def _settings(self, description: Description) -> Settings:
@@ -120,8 +117,6 @@ class Build:
         project.leftovers = frozenset({*previous.page_sources, *previous.leftovers} - {*project.page_sources})
         if not kept_pages:
             return
-        from linkcore.run.inputs import Inputs
-
         kept, name_of = set(kept_pages), Inputs(project, settings).name_of
         sources = previous.page_sources | project.page_sources
         up_to_date = {name_of(source) for page, source in sources.items() if page not in kept}

@@ -9,6 +9,8 @@ from linkcore.model import Result
 from linkcore.run.context import HeadStart, Run
 from linkcore.run.pipeline import conclude, could_see, find, judge_links
 from linkcore.settings import Settings
+lazy from linkcore.run.baseline import Baseline
+lazy from linkcore.run.rendering import start_browser
 
 
 def check(
@@ -25,8 +27,6 @@ def check(
     with Run(project, settings, quiet=quiet, head_start=head_start) as run:
         rendering = None
         if browser and settings.online:
-            from linkcore.run.rendering import start_browser
-
             rendering = start_browser(run)
         judged = judge_links(
             run, is_publishing=head_start is not None or _deploys_this_folder(project, settings)
@@ -45,8 +45,6 @@ def _deploys_this_folder(project: Project, settings: Settings) -> bool:
 
 def accept(project: Project, settings: Settings, *, quiet: bool) -> tuple[int, int, Result]:
     """Writes the baseline, and counts the findings that it accepts and the old entries that it keeps."""
-    from linkcore.run.baseline import Baseline
-
     if not settings.baseline:
         raise LinkguardError("`baseline` is empty; set it to the file to write")
     project.require_fresh_build()

@@ -1,22 +1,22 @@
 """What the stages of one run share: the project, its settings, and resources that open on first use."""
 
+from __future__ import annotations  # or a class's fields would load what is imported lazily
+
 import gc
 import time
 from contextlib import ExitStack
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from linkcore.generators.base import Project
 from linkcore.locate import Sources
 from linkcore.locate.files import Scans
 from linkcore.progress import Progress
 from linkcore.settings import Settings
-
-if TYPE_CHECKING:
-    from linkcore.git.repository import Git
-    from linkcore.history import History
-    from linkcore.outbound.network import Network
-    from linkcore.site.documents import EarlyDocuments
+lazy from linkcore.git.repository import Git
+lazy from linkcore.history import History
+lazy from linkcore.outbound.network import Network
+lazy from linkcore.site.documents import EarlyDocuments
 
 
 class HeadStart(NamedTuple):
@@ -57,20 +57,14 @@ class Run:
 
     @cached_property
     def network(self) -> Network:
-        from linkcore.outbound.network import Network
-
         return self.exits.enter_context(Network(self.settings, self.project.root))
 
     @cached_property
     def history(self) -> History:
-        from linkcore.history import History
-
         return self.exits.enter_context(History(self.settings, self.project.root))
 
     @cached_property
     def git(self) -> Git:
-        from linkcore.git.repository import Git
-
         download_s = 0 if self.settings.offline else self.settings.deadline_s
         return self.head_start.git or Git(self.project.root, download_s=download_s)
 

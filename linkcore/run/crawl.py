@@ -13,6 +13,7 @@ from linkcore.net import guard
 from linkcore.run.context import Run
 from linkcore.run.pipeline import conclude, find, judge
 from linkcore.settings import Settings
+lazy from linkcore.run.rendering import start_browser
 
 
 def crawl(address: str, project: Project, settings: Settings, *, browser: bool, quiet: bool) -> Result:
@@ -26,8 +27,6 @@ def crawl(address: str, project: Project, settings: Settings, *, browser: bool, 
         first = walk.begin(start)
         rendering = None
         if browser:
-            from linkcore.run.rendering import start_browser
-
             rendering = start_browser(run, {walk.scope.origin} & run.network.access.trusted)
             walk.render = rendering.document
         walk.run(first)

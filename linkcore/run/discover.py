@@ -11,6 +11,7 @@ from linkcore.generators import registry
 from linkcore.generators.base import Description, Project
 from linkcore.report import format_for
 from linkcore.settings import Settings, load_settings, read_toml
+lazy from linkcore.run.record import last_build
 
 SETTINGS_FILE = "linkguard.toml"
 
@@ -51,8 +52,6 @@ def find_project(
     if found is None:
         project = Project(root=root, site_dir=site_dir)
         return project, settings_for(Description(project), overrides, settings_file)
-
-    from linkcore.run.record import last_build
 
     description = found.generator.read(found.file, site_dir, may_run=may_run or bool(named))
     settings = settings_for(description, overrides, settings_file)

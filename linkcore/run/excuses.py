@@ -1,7 +1,6 @@
 """What cannot fail a run: findings that the baseline accepts, and links older than `since`."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -13,11 +12,11 @@ from linkcore.links import Links
 from linkcore.model import Change, Finding, Verdict
 from linkcore.run.annotate import redacted
 from linkcore.run.context import Run
-
-if TYPE_CHECKING:
-    from linkcore.git.since import Additions
-    from linkcore.run.baseline import Baseline
-    from linkcore.run.mended import IsSeen
+lazy from linkcore.git.repository import GitError
+lazy from linkcore.git.since import Additions
+lazy from linkcore.run.baseline import Baseline
+lazy from linkcore.run.blame import Blame
+lazy from linkcore.run.mended import IsSeen
 
 
 class Excuses:
@@ -31,8 +30,6 @@ class Excuses:
         """Sums up what the change since the ref did. The findings are excused, but not yet redacted."""
         if self._additions is None:
             return None
-        from linkcore.run.blame import Blame
-
         blame = Blame(self._additions, self._run.sources.locator)
         errors = [finding for finding in findings if finding.severity == "error" and not finding.excused]
         broke = [f for f in errors if f.outbound or f.kind in REMOVALS or blame.explains(f)]
@@ -70,14 +67,9 @@ class Excuses:
         name = self._run.settings.baseline
         if not (name and in_project(self._run.project.root, name).is_file()):
             return None
-        from linkcore.run.baseline import Baseline
-
         return Baseline(self._run)
 
     def _find_added(self) -> frozenset[str]:
-        from linkcore.git.repository import GitError
-        from linkcore.git.since import Additions
-
         run, ref = self._run, self._run.settings.since
         run.progress.stage("finding the added links")
         places = run.sources.places_of(self._links.outbound, outbound=self._links.outbound)

@@ -8,6 +8,9 @@ from linkcore.run.annotate import with_dates
 from linkcore.run.context import Run
 from linkcore.run.outbound import Outbound
 from linkcore.verdict.lookup import InternalCode
+lazy from linkcore.mend.facts import facts_about
+lazy from linkcore.mend.moves import Moves
+lazy from linkcore.mend.policy import Facts, decide
 
 OldPage = Callable[[str], bytes | None]  # a file of the published site, by its path from the site's root
 
@@ -49,17 +52,11 @@ def with_fixes(run: Run, findings: list[Finding], old_page: OldPage | None = Non
     """Follows what has moved, and lets the policy judge each fix."""
     if not any(finding.fix or _may_follow_a_move(finding) for finding in findings):
         return findings
-    from linkcore.mend.policy import Facts, decide
-
     is_removed = any(finding.kind.startswith("removed") for finding in findings)
     if not (run.sources.layout.has_sources() or is_removed):
         return [decide(finding, Facts()) for finding in findings]
-    from linkcore.mend.facts import facts_about
-
     locator, moves = run.sources.locator, None
     if any(map(_may_follow_a_move, findings)):
-        from linkcore.mend.moves import Moves
-
         moves = Moves(findings, locator, run.git, old_page)
     decided = []
     for finding in findings:

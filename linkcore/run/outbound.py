@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection
 from functools import partial
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -11,10 +10,10 @@ from linkcore.files import readable_folder
 from linkcore.links import Links
 from linkcore.model import Problem, Verdict
 from linkcore.run.context import Run
-
-if TYPE_CHECKING:
-    from linkcore.outbound.early import EarlyAsker
-    from linkcore.outbound.forges.own import OwnRepositories
+lazy from linkcore.outbound.check import OutboundCheck
+lazy from linkcore.outbound.early import EarlyAsker
+lazy from linkcore.outbound.forges.own import OwnRepositories
+lazy from linkcore.run.edit_links import judge_edit_links
 
 # Of some targets' verdicts, the targets of those that would fail the run.
 Failing = Callable[[dict[str, Verdict]], set[str]]
@@ -56,15 +55,11 @@ def check_outbound(
         return not_asked(run, links)
     if not (links.outbound or run.project.edit_links):
         return Outbound()
-    from linkcore.outbound.check import OutboundCheck
-
     doubted = partial(_doubted, confirm, failing or partial(_at_failing_severity, run))
     check = OutboundCheck(run.network, _own_repositories(run), run.history, run.progress, added)
     checked = check.check(links.outbound, doubted)
     problems = []
     if run.project.edit_links and not checked.portal:
-        from linkcore.run.edit_links import judge_edit_links
-
         problems = judge_edit_links(run.project, links, lambda urls: check.check(urls, set).verdicts)
     return Outbound(
         verdicts=checked.verdicts,
@@ -79,8 +74,6 @@ def check_outbound(
 
 def early_asker(run: Run, *, has_baseline: bool) -> EarlyAsker:
     """Makes the asker for a build. Only the check knows which cached failures a baseline excuses."""
-    from linkcore.outbound.early import EarlyAsker
-
     failing: Failing = (lambda _: set()) if has_baseline else partial(_at_failing_severity, run)
     return EarlyAsker(run.network, _own_repositories(run), failing)
 
@@ -91,8 +84,6 @@ def not_asked(run: Run, links: Links) -> Outbound:
 
 
 def _own_repositories(run: Run) -> OwnRepositories:
-    from linkcore.outbound.forges.own import OwnRepositories
-
     # A deployed site is not the one that this clone would build.
     has_clone = run.project.subject != "crawl" and (readable_folder(run.project.root) / ".git").exists()
     return OwnRepositories(run.network, run.project.repo_url, (lambda: run.git) if has_clone else None)

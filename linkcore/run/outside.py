@@ -20,6 +20,7 @@ from linkcore.run.context import Run
 from linkcore.run.pipeline import conclude, find, judge
 from linkcore.run.record import recorded_sources
 from linkcore.settings import Settings
+lazy from linkcore.site.read import read_site
 
 
 def extra_files(run: Run, notes: list[str]) -> list[str]:
@@ -75,6 +76,4 @@ def _site_to_link_to(run: Run) -> Links:
         links = Links(settings)
         links.notes.append("the built site is older than its sources, so no link was checked against it")
         return links
-    from linkcore.site.read import read_site
-
     return Links(settings, read_site(project, settings, run.progress).site, project)

@@ -1,9 +1,11 @@
 """The stages of a run in their order: links, verdicts, findings, and the result that a report shows."""
 
+from __future__ import annotations  # or a class's fields would load what is imported lazily
+
 import time
 from collections import Counter
 from collections.abc import Collection
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from linkcore.classes import UNSETTLED, Kind
 from linkcore.links import Links
@@ -16,10 +18,9 @@ from linkcore.run.findings import findings_of, problems_of
 from linkcore.run.outbound import Outbound, check_outbound, not_asked
 from linkcore.run.reading import read_links
 from linkcore.state import HISTORY_FILE
-
-if TYPE_CHECKING:
-    from linkcore.run.mended import IsSeen
-    from linkcore.run.published import Comparison
+lazy from linkcore.run.mended import IsSeen, Sight
+lazy from linkcore.run.outside import add_extra_files
+lazy from linkcore.run.published import Comparison, compare_published, write_inventory
 
 
 class Judged(NamedTuple):
@@ -45,13 +46,9 @@ def judge_links(run: Run, *, confirm: Collection[Kind] = (), is_publishing: bool
     compares = bool(run.settings.published) and subject == "build"
     links = read_links(run, outline=compares and is_publishing, early=run.head_start.documents)
     if run.settings.extra_files:
-        from linkcore.run.outside import add_extra_files
-
         add_extra_files(run, links)
     if not compares:
         return judge(run, subject, links, confirm=confirm)
-    from linkcore.run.published import compare_published, write_inventory
-
     comparison = compare_published(run, links)
     links.notes += comparison.notes
     if is_publishing:
@@ -121,8 +118,6 @@ def conclude(run: Run, judged: Judged, findings: list[Finding]) -> Result:
 
 
 def could_see(run: Run, judged: Judged) -> IsSeen:
-    from linkcore.run.mended import Sight
-
     return Sight(run, judged.links, judged.outbound, compared=judged.is_compared).could_see
 
 

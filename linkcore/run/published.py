@@ -21,6 +21,7 @@ from linkcore.published.survey import read_copy
 from linkcore.run.context import Run
 from linkcore.site.lookup import BuiltSite
 from linkcore.site.scan import SEPARATOR
+lazy from linkcore.published.findings import Reporter
 
 
 class Comparison(NamedTuple):
@@ -41,8 +42,6 @@ def compare_published(run: Run, links: Links) -> Comparison:
     lost = losses(live.inventory, build)
     if not lost:
         return Comparison((), live.page, live.notes, compared=True)
-    from linkcore.published.findings import Reporter
-
     findings, notes = Reporter(live.inventory, build, run.sources, run.git).report(lost)
     return Comparison(findings, live.page, [*live.notes, *notes], compared=True)
 

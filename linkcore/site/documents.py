@@ -5,6 +5,7 @@ import os
 from linkcore.extract import Document, LimitError, html
 from linkcore.extract.css import extract_sheet
 from linkcore.extract.limits import check_size
+lazy from linkcore.extract.headings import promised_anchors
 
 _MAX_EARLY_BYTES = 500_000_000  # of pages; their documents take a small part of that
 
@@ -57,6 +58,4 @@ def read_page(content: bytes, *, outline: bool = False) -> Document:
     document = html.extract(tree, with_ids)
     if not outline:
         return document
-    from linkcore.extract.headings import promised_anchors
-
     return document._replace(headings=promised_anchors(tree, with_ids))

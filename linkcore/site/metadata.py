@@ -9,6 +9,9 @@ from linkcore.extract import Document, LimitError
 from linkcore.extract.rules import Usage
 from linkcore.site.scan import Scanner
 from linkcore.verdict.lookup import path_below
+lazy from linkcore.extract.feed import addresses_in, extract_feed, is_feed
+lazy from linkcore.extract.manifest import extract_manifest
+lazy from linkcore.extract.sitemap import extract_sitemap
 
 _XML_ENDINGS = (".xml", ".atom", ".rss", ".rdf")
 
@@ -21,8 +24,6 @@ def read_metadata(scanner: Scanner) -> None:
     candidates = sorted(name for name in files.names if name.endswith((*_XML_ENDINGS, ".xml.gz")))
     if not candidates:
         return
-    from linkcore.extract.feed import is_feed
-
     listed = _OwnLinks(scanner)
     for name in candidates:
         if not files.is_inside(name):
@@ -44,8 +45,6 @@ def _read(scanner: Scanner, name: str, extract: Callable[[str, bytes], Document]
 
 
 def _manifest(name: str, content: bytes) -> Document:
-    from linkcore.extract.manifest import extract_manifest
-
     return extract_manifest(content)
 
 
@@ -58,13 +57,9 @@ class _OwnLinks:
         self._on_pages = {urls.without_fragment(link.target or "") for link in scanner.index.unsettled}
 
     def of_sitemap(self, name: str, content: bytes) -> Document:
-        from linkcore.extract.sitemap import extract_sitemap
-
         return self._doubtful(name, extract_sitemap(content).links.get(Usage.UNSEEN, ()))
 
     def of_feed(self, name: str, content: bytes) -> Document:
-        from linkcore.extract.feed import addresses_in, extract_feed
-
         if not self._doubtful(name, addresses_in(content)).links:
             return Document()  # parsing a blog's feeds would take longer than checking all its pages
         return self._doubtful(name, extract_feed(content).links.get(Usage.UNSEEN, ()))

@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Callable
 from typing import IO, NamedTuple
+lazy import subprocess
 
 import linkcore
 
@@ -68,8 +69,6 @@ def fork(work: Work) -> Child:
 
 def spawn(work: Work) -> Child:
     """A new interpreter. Raises OSError."""
-    import subprocess
-
     process = subprocess.Popen(
         python_command(work, "sys.stdin.buffer, sys.stdout.buffer", "-S"),
         stdin=subprocess.PIPE,

@@ -21,6 +21,7 @@ from linkcore.site.metadata import read_metadata
 from linkcore.site.scan import SEPARATOR, Scanner
 from linkcore.site.workers import scan_pages
 from linkcore.verdict.lookup import InternalCode, Link, Page, served_by
+lazy from linkcore.hosting.faults import faulty_rules
 
 NO_SITE_URL = (
     "there is no site_url, so links that name this site's own address, as in a sitemap or a feed, "
@@ -198,7 +199,5 @@ def _judge_redirects(site: BuiltSite, links: Links, scanner: Scanner) -> None:
         if name not in scanner.unchecked and isinstance(page, Page):
             links.add_redirect_page(page, refresh.link)
     if site.files.hosting.rules:
-        from linkcore.hosting.faults import faulty_rules
-
         for problem in faulty_rules(site.files.hosting, site.files.file_at, site.files.names):
             links.add_placed(problem)

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -31,10 +30,10 @@ from linkcore.verdict.lookup import (
 from linkcore.verdict.nearest import Names
 from linkcore.verdict.referral import Referral, as_warning
 from linkcore.verdict.spelling import judge_spelling
-
-if TYPE_CHECKING:
-    from linkcore.verdict.evidence import Answer
-    from linkcore.verdict.markup import MarkupReader
+lazy from linkcore.verdict.evidence import Answer
+lazy from linkcore.verdict.markup import FontUse, MarkupReader
+lazy from linkcore.verdict.outbound import with_chain
+lazy from linkcore.verdict.served import judge_failure, judge_move
 
 _PERIODIC_RELOAD_S = 5  # a page that waits this long to load itself again is keeping itself fresh
 
@@ -58,8 +57,6 @@ class InternalJudge:
 
     @cached_property
     def _markup(self) -> MarkupReader:
-        from linkcore.verdict.markup import MarkupReader
-
         return MarkupReader(self._site)
 
     @cached_property
@@ -124,16 +121,10 @@ class InternalJudge:
             return ruling
         if (mixed := self._mixed_content(link)) or redirect.answer is None:
             return mixed
-        from linkcore.verdict.outbound import with_chain
-        from linkcore.verdict.served import judge_move
-
         moved = judge_move(redirect.answer, target)
         return with_chain(moved, redirect.answer) if moved else None
 
     def _judge_failure(self, link: Link, target: str, answer: Answer) -> Ruling:
-        from linkcore.verdict.outbound import with_chain
-        from linkcore.verdict.served import judge_failure
-
         ruling: Ruling = judge_failure(answer)
         if isinstance(ruling, Verdict) and ruling.kind == "missing":
             ruling = self._judge_absent(link, target, Absent(ruling.reason))
@@ -285,8 +276,6 @@ class InternalJudge:
     def _as_readers_see_it(self, link: Link, ruling: Verdict | Referral, pages: Sequence[str]) -> Ruling:
         is_unseen = link.usage is Usage.UNSEEN
         if link.usage is Usage.FONT:
-            from linkcore.verdict.markup import FontUse
-
             use = self._markup.font_use(link.text, pages[:1])
             if use is FontUse.NONE:
                 return Skip("a font that no rule uses")

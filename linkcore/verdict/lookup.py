@@ -1,17 +1,17 @@
 """What the judge of internal links asks of a site, be it a built folder or a crawled one."""
 
+from __future__ import annotations  # or a class's fields would load what is imported lazily
+
 import re
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
 from linkcore import urls
 from linkcore.extract.rules import Usage
 from linkcore.model import Code
-
-if TYPE_CHECKING:
-    from linkcore.verdict.evidence import Answer
+lazy from linkcore.verdict.evidence import Answer
 
 
 class InternalCode(Code):

@@ -4,6 +4,8 @@ import unicodedata
 from bisect import bisect
 from collections.abc import Iterable
 
+lazy from rapidfuzz.distance import OSA
+
 _NEIGHBOURS = 30
 
 
@@ -25,8 +27,6 @@ class Names:
 
     def nearest(self, name: str, typos: int) -> str | None:
         """Never the name itself."""
-        from rapidfuzz.distance import OSA
-
         # A near miss shares its start or its end with the right name, so it sorts close to it.
         folded = _folded(name)
         candidates = _around(self._by_start, folded)

@@ -1,5 +1,7 @@
 """The verdict on one outbound link."""
 
+lazy from http import HTTPStatus
+
 from msgspec.structs import replace
 
 from linkcore import log, urls
@@ -41,8 +43,6 @@ def what_it_said(answer: Answer) -> str:
         return f"bot wall: {answer.wall}"
     if answer.detail:
         return answer.detail
-    from http import HTTPStatus
-
     try:
         return f"{answer.status} {HTTPStatus(answer.status or 0).phrase}"
     except ValueError:

@@ -17,6 +17,7 @@ from linkcore.mend.moves.outline import Outline, index_of_anchor, outline_of_sou
 from linkcore.mend.moves.past import PROSE, Past
 from linkcore.mend.moves.sections import OldSection
 from linkcore.model import FixKind
+lazy from linkcore.outside.headings import anchors_of
 
 
 class NewLink(NamedTuple):
@@ -153,8 +154,6 @@ class FileLinks:
 
 def _code_host_anchor(outline: Outline, position: int, form: str) -> str | None:
     """None for a title that the file has twice."""
-    from linkcore.outside.headings import anchors_of
-
     section = outline[position]
     if sum(other.name == section.name for other in outline) > 1:
         return None

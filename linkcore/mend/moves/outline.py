@@ -5,6 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
+lazy from bs4 import BeautifulSoup
+lazy from bs4.element import NavigableString, Tag
 
 from linkcore.extract import LimitError
 from linkcore.extract.html import parse
@@ -73,9 +75,6 @@ def tree_of(html: bytes) -> LexborHTMLParser:
 
 
 def outline_of_html(html: bytes) -> Outline:
-    from bs4 import BeautifulSoup
-    from bs4.element import NavigableString, Tag
-
     # The fast parser cuts the text out of the theme, which is most of a page.
     tree = tree_of(html)
     tree.strip_tags(_AROUND_THE_TEXT)

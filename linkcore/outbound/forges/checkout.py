@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from urllib.parse import quote
 
 from linkcore import log, urls
@@ -17,9 +17,7 @@ from linkcore.outbound.forges.links import ForgeLink, PageKind, splits
 from linkcore.outbound.questions import Question
 from linkcore.verdict import repository as rules
 from linkcore.verdict.repository import Fate, FileFacts
-
-if TYPE_CHECKING:
-    from linkcore.git.renames import Renames
+lazy from linkcore.git.renames import Renames
 
 
 class LinkedFile(NamedTuple):
@@ -90,8 +88,6 @@ class Checkout:
 
     @cached_property
     def _renames(self) -> Renames:
-        from linkcore.git.renames import Renames
-
         return Renames(self.clone.git, self.clone.git.top)
 
     def _pushed(self, links: Collection[ForgeLink]) -> set[str]:

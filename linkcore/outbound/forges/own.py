@@ -4,7 +4,6 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -19,10 +18,9 @@ from linkcore.outbound.questions import Question
 from linkcore.verdict import repository as rules
 from linkcore.verdict.hosts import PUBLIC_FORGES
 from linkcore.verdict.repository import USUAL_DEFAULTS, Fate
-
-if TYPE_CHECKING:
-    from linkcore.git.repository import Git
-    from linkcore.outbound.forges.checkout import Checkout, LinkedFile
+lazy from linkcore.git.clone import Clone, remotes
+lazy from linkcore.git.repository import Git, GitError
+lazy from linkcore.outbound.forges.checkout import Checkout, LinkedFile
 
 _OWN_REMOTES = ("upstream", "origin")
 
@@ -67,8 +65,6 @@ class OwnRepositories:
 
         This serves a fork, and commits that only a tag leads to.
         """
-        from linkcore.git.repository import GitError
-
         commits = [link for link in wanted if link.kind is PageKind.COMMIT]
         repository = self.repository_of(commits[0].url) if commits else None
         checkout = self._checkout(repository) if repository else None
@@ -108,8 +104,6 @@ class OwnRepositories:
     def _remotes(self) -> dict[str, str]:
         if self._git is None:
             return {}
-        from linkcore.git.clone import remotes
-
         return remotes(self._git())
 
     @cached_property
@@ -129,17 +123,12 @@ class OwnRepositories:
         if repository not in self._checkouts:
             self._checkouts[repository] = None
             if self._git and (remote := self._remote_for(repository)):
-                from linkcore.git.clone import Clone
-                from linkcore.outbound.forges.checkout import Checkout
-
                 is_fork = not _is_same(self._remotes[remote], repository)
                 clone = Clone(self._git(), remote)
                 self._checkouts[repository] = Checkout(clone, self._network.cache, is_fork=is_fork)
         return self._checkouts[repository]
 
     def _settle_in(self, repository: str, questions: dict[ForgeLink, Question]) -> dict[str, Verdict | None]:
-        from linkcore.git.repository import GitError
-
         checkout = self._checkout(repository)
         try:
             return checkout.settle(questions) if checkout else {}
@@ -188,8 +177,6 @@ class OwnRepositories:
         return None
 
     def _local_tags(self, repository: str) -> frozenset[str]:
-        from linkcore.git.repository import GitError
-
         checkout = self._checkout(repository)
         try:
             return frozenset(checkout.clone.tags if checkout else ())

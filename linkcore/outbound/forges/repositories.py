@@ -2,15 +2,13 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from linkcore import log
 from linkcore.outbound.network import Network
-
-if TYPE_CHECKING:
-    from linkcore.outbound.forges.refs import RefList
+lazy from linkcore.net.tasks import Shared
+lazy from linkcore.outbound.forges.refs import MOST_BYTES, RefList, is_from_git, refs_request
 
 
 class Revisions(Struct, frozen=True):
@@ -45,8 +43,6 @@ class Repositories:
         return self.known_public(repository)
 
     async def ask_if_public(self, repository: str) -> None:
-        from linkcore.net.tasks import Shared
-
         if self.known_public(repository) is not None:
             return
         answer = await Shared(("home", repository), partial(self._network.fetcher.head_then_get, repository))
@@ -56,8 +52,6 @@ class Repositories:
 
     def revisions(self, repository: str) -> Revisions | None:
         """None if the host would not list them. Not for a task, which awaits `list_refs`."""
-        from linkcore.outbound.forges.refs import MOST_BYTES
-
         key = repository.lower()
         if key not in self._revisions:
             self._revisions[key] = self._network.cache.get(f"revisions {key}", Revisions)
@@ -67,8 +61,6 @@ class Repositories:
 
     async def list_refs(self, repository: str, max_bytes: int) -> RefList | None:
         """A redirect is not followed: the links of a renamed repository need their fixes."""
-        from linkcore.outbound.forges.refs import RefList, is_from_git, refs_request
-
         request = refs_request(repository, max_bytes)
         if self._network.access.why_skipped(request.url):
             return None

@@ -1,6 +1,7 @@
 """Who gets a bot's User-Agent in place of the usual one, which starts like a browser's."""
 
 from functools import cached_property
+lazy from importlib.metadata import version
 
 from linkcore import log, urls
 from linkcore.net import guard
@@ -31,8 +32,6 @@ class UserAgents:
     @cached_property
     def _bot_agent(self) -> str:
         """Policies ask for a contact. The site whose links are checked is one, if it is public."""
-        from importlib.metadata import version
-
         comment = "link checker bot"
         site = urls.resolve(self._site_url) or ""
         if (

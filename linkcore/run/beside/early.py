@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from linkcore import log, urls
 from linkcore.extract import Document
@@ -19,9 +18,8 @@ from linkcore.run.context import HeadStart, Run
 from linkcore.run.outbound import early_asker
 from linkcore.site.documents import EarlyDocuments
 from linkcore.verdict.lookup import Link
-
-if TYPE_CHECKING:
-    from linkcore.outbound.early import EarlyAsker
+lazy from linkcore.mend.moves import prepare_moves
+lazy from linkcore.outbound.early import EarlyAsker
 
 Receive = Callable[[bool], Message | None]  # the next message; it waits for one only if told to
 
@@ -101,8 +99,6 @@ class _EarlyWork:
                     yield source.scan
         # Elsewhere an error is rare, and fails the build, so git's history is not worth reading ahead.
         if self._settings.fail_on == "never" or self._has_baseline:
-            from linkcore.mend.moves import prepare_moves
-
             prepare_moves(self._project, self._settings, self._run.git)
 
     @cached_property
