@@ -52,7 +52,8 @@ def _function_to_run(names: dict[str, Any]) -> Any:
 
 
 def describe_failure(error: BaseException, script: str) -> str:
-    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == script]
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = [line for frame, line in frames if frame.f_code.co_filename == script]
     place = f"{script}:{lines[-1]}" if lines else script
     return f"{place}: {type(error).__name__}: " + str(error).partition("\n")[0]
 

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+lazy from rapidfuzz.distance import OSA
+
 from linkcore import urls
 from linkcore.model import Hop
 from linkcore.verdict.hosts import PUBLIC_FORGES
@@ -124,12 +126,4 @@ def _looks_guessed(old_url: str, new_url: str) -> bool:
     if len(old) != len(new):
         return False
     changed = [(before, after) for before, after in zip(old, new, strict=True) if before != after]
-    return bool(changed) and all(_is_one_typo_apart(before, after) for before, after in changed)
-
-
-def _is_one_typo_apart(one: str, other: str) -> bool:
-    """One character added, dropped or changed, or two swapped."""
-    same = len(posixpath.commonprefix([one, other]))
-    one, other = one[same:], other[same:]
-    is_swapped = one[:2] == other[:2][::-1] and one[2:] == other[2:]
-    return is_swapped or one[1:] == other[1:] or one[1:] == other or one == other[1:]
+    return bool(changed) and all(OSA.distance(before, after) == 1 for before, after in changed)
