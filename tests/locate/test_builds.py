@@ -87,12 +87,27 @@ def test_notebooks(tmp_path):
     cell = {"cell_type": "markdown", "id": "a", "metadata": {}, "source": lines}
     text = json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}, indent=1)
     findings = mkdocs(tmp_path, {"docs/a.ipynb": text, "docs/b.ipynb": text}, "mkdocs-jupyter, ")
-    assert places(findings) == [(f"docs/{name}.ipynb", line) for name in "ab" for line in (9, 10, 11, 13)]
-    assert "repeats the one on line 12" in findings[3]["reason"]
+    assert places(findings) == [(f"docs/{name}.ipynb", line) for name in "ab" for line in (9, 10, 11)]
     assert "does not adjust paths in a notebook" in findings[1]["reason"]
     assert mended(tmp_path, "docs/a.ipynb") == text.replace("Guide/", "guide/").replace(
         "guide.md", "../guide/"
     )
+
+
+NUMBERS_ITS_TOC = """
+def on_page_context(context, page, **_):
+    for number, entry in enumerate(page.toc):
+        entry.id += f"_{number}" if number else ""
+"""
+
+
+def test_a_table_of_contents_that_numbers_a_repeated_heading_otherwise_than_its_page(tmp_path):
+    cell = {"cell_type": "markdown", "id": "a", "metadata": {}, "source": ["## Twice\n", "## Twice"]}
+    text = json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}, indent=1)
+    files = {"docs/a.ipynb": text, "toc.py": NUMBERS_ITS_TOC}
+    [finding] = mkdocs(tmp_path, files, "mkdocs-jupyter, ", "hooks: [toc.py]")
+    assert places([finding]) == [("docs/a.ipynb", 9)]
+    assert "repeats the one on line 8" in finding["reason"]
 
 
 def test_attribute_lists_and_authors(tmp_path):
