@@ -56,7 +56,7 @@ class PelicanRun:
         project.has_source_map, project.page_sources = True, output.sources
         project.unchecked, project.hidden = frozenset(output.drafts), frozenset(output.hidden)
         project.listings, project.leftovers = frozenset(output.listings), output.leftovers()
-        if project.root.is_relative_to(output.folder):  # which no build empties, so all in it is deployed
+        if project.is_built_in_place:  # no build empties that folder, so all in it is deployed
             project.unchecked, project.leftovers = project.unchecked | project.leftovers, frozenset()
         project.unpublished = output.unpublished
         with self._reporting_errors():

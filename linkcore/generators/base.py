@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 from msgspec import Struct, field
 
 from linkcore.errors import LinkguardError
-from linkcore.files import is_under
+from linkcore.files import is_under, relative
 from linkcore.generators.link_syntax import LinkSyntax
 from linkcore.generators.versions import Versions
 from linkcore.markup import format_of
 from linkcore.model import Place, Subject
+from linkcore.settings import Settings
 lazy from linkcore.generators.folder import Folder
 lazy from linkcore.generators.keeping import Keeper, Read
 
@@ -132,11 +133,21 @@ class Project(Struct, kw_only=True):
     unchecked: frozenset[str] = frozenset()  # pages that may be linked to, but are not for readers: drafts
     notes: list[str] = []  # for the report: what could not be learned about the project
 
+    @property
+    def is_built_in_place(self) -> bool:
+        """Whether the site is built into the project's own folder, as `pelican -o .` does."""
+        return bool(self.site_dir and self.generator.owns_project and _is_within(self.root, self.site_dir))
+
+    def is_checked(self, page: str, source: str, settings: Settings) -> bool:
+        """Whether a page's links are checked. Its name, or its source's path, is empty if unknown."""
+        names = [page, source and relative(source, self.root)]
+        return page not in self.unchecked and not any(map(settings.ignores_page, filter(None, names)))
+
     def is_built_file(self, path: str | Path) -> bool:
         """Whether a file is a part of the built site. That may share its folder with the sources."""
         if self.site_dir is None or not _is_within(path, self.site_dir):
             return False
-        if not (self.generator.owns_project and _is_within(self.root, self.site_dir)):
+        if not self.is_built_in_place:
             return True
         is_markup = format_of(os.fspath(path)) in ("html", "css") or os.fspath(path).endswith(".xml")
         sources = [

@@ -45,8 +45,7 @@ def _published_sources(layout: Layout) -> Iterator[tuple[str, SourceFile]]:
     project, settings = layout.project, layout.settings
     for path in layout.pages_by_source if project.has_source_map else layout.content:
         page = layout.pages_by_source.get(path, "")
-        is_ignored = any(map(settings.ignores_page, (page, relative(path, project.root))))
-        if format_of(path) not in ("markdown", "rst") or page in project.unchecked or is_ignored:
+        if format_of(path) not in ("markdown", "rst") or not project.is_checked(page, path, settings):
             continue
         source = layout.files.get(path)
         if source and (page or not project.generator.is_draft(project, path, source.text)):

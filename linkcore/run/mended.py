@@ -86,6 +86,6 @@ class Sight:
         """Whether the links of a source are checked in this build, which those of a draft are not."""
         project, path = self._project, os.path.normpath(self._project.root / file)
         page = self._layout.pages_by_source.get(path) or relative(path, project.site_dir or project.root)
-        if page in project.unchecked or any(map(self._settings.ignores_page, (file, page))):
+        if not project.is_checked(page, path, self._settings):
             return False
         return not (self._layout.is_content(os.path.realpath(path)) and self._layout.is_left_out(path))

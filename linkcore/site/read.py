@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from linkcore import urls
 from linkcore.errors import LinkguardError
 from linkcore.extract import LimitError
-from linkcore.files import is_under, relative
+from linkcore.files import relative
 from linkcore.generators.base import Project
 from linkcore.hosting.find import find_hosting
 from linkcore.links import Links
@@ -104,7 +104,7 @@ def _unchecked(files: SiteFiles, project: Project, settings: Settings) -> frozen
 def _projects_own(files: SiteFiles, project: Project) -> set[str]:
     """Returns the templates, sources and packages' files of a project that is built into its own folder."""
     assert project.site_dir
-    if not (project.generator.owns_project and is_under(str(project.root), project.site_dir)):
+    if not project.is_built_in_place:
         return set()
     own = {page for page in files.pages if re.search(r"(?:^|/)(?:\.|site-packages/|node_modules/)", page)}
     own.update(page for page in files.pages if not project.is_built_file(project.site_dir / page))

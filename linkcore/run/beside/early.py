@@ -122,10 +122,8 @@ class _EarlyWork:
             self._ask_about(document)
 
     def _is_checked(self, page: PageWritten) -> bool:
-        project = self._project
-        name = relative(page.path, project.site_dir or "")
-        names = [name, relative(page.source, project.root)] if page.source else [name]
-        return name not in project.unchecked and not any(map(self._settings.ignores_page, names))
+        name = relative(page.path, self._project.site_dir or "")
+        return self._project.is_checked(name, page.source, self._settings)
 
     def _read_sheets(self, page_path: str, document: Document) -> None:
         """Reads those that are there by now, and that the page names by a plain path within the site."""
