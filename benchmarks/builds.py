@@ -14,7 +14,7 @@ from benchmarks.crawls import free_port
 from benchmarks.outbound import fill_cache
 from benchmarks.timing import ENV, Command, run, show, side_by_side
 from linkcore import urls
-from linkcore.run.context import Run
+from linkcore.context import Run
 from linkcore.run.discover import discover
 from linkcore.run.reading import read_links
 

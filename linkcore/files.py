@@ -1,4 +1,4 @@
-"""Where files and programs are, and writing a file so that a crash leaves the old bytes or the new."""
+"""Where files, programs and linkguard's own state are, and how a file is written safely."""
 
 import errno
 import os
@@ -9,6 +9,10 @@ from pathlib import Path
 lazy import shutil
 
 _RETRY_PAUSES_S = (0.02, 0.05, 0.1, 0.3, 0.5, 0)  # after each try
+
+HISTORY_FILE = "history.sqlite"
+LOCK_WAIT_S = 2.0  # other builds hold the lock for milliseconds
+_CORRUPT, _NOT_A_DATABASE = 11, 26
 
 
 def in_project(root: Path, name: str) -> Path:
@@ -114,3 +118,14 @@ def _replace(temporary: Path, target: Path) -> None:
             return
         time.sleep(pause_s)
     raise PermissionError(errno.EACCES, "another program has it open, or access is denied", os.fspath(target))
+
+
+def make_state_dir(folder: Path) -> None:
+    """Makes a folder that git ignores. One that already holds other things is left as it is."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if not any(folder.iterdir()):
+        (folder / ".gitignore").write_text("*\n")
+
+
+def is_damage(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (_CORRUPT, _NOT_A_DATABASE)

@@ -10,9 +10,8 @@ from linkcore.generators.base import Project
 from linkcore.model import Problem, Use, Verdict
 from linkcore.settings import Settings
 from linkcore.verdict.internal import InternalJudge, Skip
-from linkcore.verdict.lookup import Link, Page, Site
+from linkcore.verdict.lookup import Link, Page, Site, UnbuiltSite
 from linkcore.verdict.referral import Referral, judge_referral
-from linkcore.verdict.unbuilt import UnbuiltSite
 
 
 class Links:

@@ -6,12 +6,12 @@ from typing import Any
 import click
 
 from linkcore import urls
+from linkcore.backlinks import Listing, list_links
 from linkcore.cli.options import PATH, Options, config_option, debug_option, echo
 from linkcore.escaping import printable, to_json
 from linkcore.model import Finding
 from linkcore.report.view import folder_within, place
 from linkcore.report.wording import count
-from linkcore.run.links import Listing, list_links
 
 
 @click.command("links", short_help="Show who links to a page, a heading, a URL or a host.")

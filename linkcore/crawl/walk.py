@@ -7,16 +7,14 @@ from collections.abc import Awaitable, Callable, Iterable
 from typing import NamedTuple
 
 from linkcore import log, urls
-from linkcore.crawl.documents import document_of_file, merged, with_facts
 from linkcore.crawl.scope import Scope
-from linkcore.crawl.visits import Bodies, Purpose, Visit
+from linkcore.crawl.visits import Bodies, Purpose, Visit, document_of_file, merged, with_facts
 from linkcore.errors import LinkguardError
 from linkcore.extract import Document, LimitError, html
-from linkcore.extract.feed import is_feed
+from linkcore.extract.feeds import is_feed, is_sitemap_index
 from linkcore.extract.rules import Usage
-from linkcore.extract.sitemap import is_sitemap_index
+from linkcore.net.fetch import BETWEEN_TRIES_S, WHOLE_PAGE, Fetched, Fetcher
 from linkcore.net.tasks import Wait
-from linkcore.outbound.fetch import BETWEEN_TRIES_S, WHOLE_PAGE, Fetched, Fetcher
 from linkcore.outbound.observe import may_pass
 from linkcore.progress import Progress
 from linkcore.verdict.evidence import Answer

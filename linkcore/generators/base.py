@@ -13,11 +13,11 @@ from linkcore.errors import LinkguardError
 from linkcore.files import is_under, relative
 from linkcore.generators.link_syntax import LinkSyntax
 from linkcore.generators.versions import Versions
-from linkcore.markup import format_of
 from linkcore.model import Place, Subject
 from linkcore.settings import Settings
+from linkcore.source import format_of
 lazy from linkcore.generators.folder import Folder
-lazy from linkcore.generators.keeping import Keeper, Read
+lazy from linkcore.generators.redirects import Keeper, Read
 
 
 class Generator:

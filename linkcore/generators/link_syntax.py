@@ -4,8 +4,8 @@ import re
 from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
-from linkcore.markup.occurrences import KeyPath
 from linkcore.model import Role
+from linkcore.source.occurrences import KeyPath
 
 
 class Stands(Enum):

@@ -28,8 +28,8 @@ from linkcore.generators.mkdocs_config import lineage, options_by_name, read_con
 from linkcore.generators.mkdocs_links import MkDocsLinks
 from linkcore.generators.versions import versions_at
 from linkcore.model import Place
-lazy from linkcore.generators.keeping import Keeper, Read
-lazy from linkcore.generators.mkdocs_keeping import MkDocsKeeper
+lazy from linkcore.generators.mkdocs_redirects import MkDocsKeeper
+lazy from linkcore.generators.redirects import Keeper, Read
 
 _MARKDOWN = (".md", ".markdown", ".mdown", ".mkdn", ".mkd")
 _DEFAULT_EDIT_URIS = {

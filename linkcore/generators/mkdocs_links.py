@@ -3,7 +3,7 @@
 import re
 
 from linkcore.generators.link_syntax import LINK, TEXT, LinkSyntax, Odds, SettingUse
-from linkcore.markup.occurrences import KeyPath
+from linkcore.source.occurrences import KeyPath
 
 ROOT_VARIABLES = ("base_url", "config.site_url")
 

@@ -21,10 +21,10 @@ from linkcore.generators.configs import (
 )
 from linkcore.generators.pelican_config import read_plain_values, run_config
 from linkcore.generators.pelican_links import PelicanLinks
-from linkcore.markup import format_of
 from linkcore.model import Place
-lazy from linkcore.generators.keeping import Keeper, Read
-lazy from linkcore.generators.pelican_keeping import PelicanKeeper
+from linkcore.source import format_of
+lazy from linkcore.generators.pelican_redirects import PelicanKeeper
+lazy from linkcore.generators.redirects import Keeper, Read
 
 _OPTIONS = "LINKGUARD"
 _NEEDED = ("PATH", "SITEURL", _OPTIONS)

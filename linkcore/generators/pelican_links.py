@@ -3,7 +3,7 @@
 import re
 
 from linkcore.generators.link_syntax import LINK, TEXT, LinkSyntax, Placeholder, SettingUse, Stands
-from linkcore.markup.occurrences import KeyPath
+from linkcore.source.occurrences import KeyPath
 
 ROOT_VARIABLES = ("SITEURL",)
 LISTINGS = ("tag", "category", "author")

@@ -1,13 +1,22 @@
 """The generators that linkguard knows. The rest of the core reaches them only through this list."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
+from linkcore.generators import mkdocs_links, pelican_links
 from linkcore.generators.base import Generator
+from linkcore.generators.link_syntax import Placeholder, Stands
 from linkcore.generators.mkdocs import MkDocs
 from linkcore.generators.pelican import Pelican
 
 GENERATORS: tuple[Generator, ...] = (MkDocs(), Pelican())
+
+LISTINGS = pelican_links.LISTINGS
+
+_JEKYLL_AND_HUGO = ("site.url", "site.baseurl", ".Site.BaseURL")
+_ROOT_VARIABLES = (*mkdocs_links.ROOT_VARIABLES, *pelican_links.ROOT_VARIABLES, *_JEKYLL_AND_HUGO)
+_ROOT = rf"\{{\{{-?\s*(?:{'|'.join(map(re.escape, _ROOT_VARIABLES))})\s*-?\}}\}}/?"
 
 
 class ConfigFile(NamedTuple):
@@ -50,3 +59,13 @@ def leftover_placeholder(link: str) -> LeftoverPlaceholder | None:
         if generator.placeholder and (found := generator.placeholder.search(link)):
             return LeftoverPlaceholder(generator, found[0])
     return None
+
+
+def placeholder_of(link: str) -> Placeholder | None:
+    """The one that a link starts with."""
+    if not link.startswith(("{", "|", "%")):
+        return None
+    if placeholder := pelican_links.placeholder_of(link):
+        return placeholder
+    root = re.match(_ROOT, link)
+    return Placeholder(root[0], Stands.FOR_ROOT) if root else None

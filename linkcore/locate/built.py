@@ -7,10 +7,10 @@ from functools import cached_property
 
 from linkcore.extract.rules import IGNORE_FROM, IGNORE_MARK, IGNORE_NEXT
 from linkcore.files import relative
-from linkcore.locate.files import Files, SourceFile, Unreadable, read_bytes
-from linkcore.locate.source_link import SourceLink
-from linkcore.markup import css, format_of, html
-from linkcore.markup.occurrences import BARE_URL, UNUSED, Occurrence, unescape_entities
+from linkcore.locate.typed import SourceLink
+from linkcore.source import css, format_of, html
+from linkcore.source.files import Files, SourceFile, Unreadable, read_bytes
+from linkcore.source.occurrences import BARE_URL, UNUSED, Occurrence, unescape_entities
 
 _MOST_SEARCHES = 30  # beyond these, one scan of the page costs less
 _MOST_COPIES = 100  # of a link, whose surroundings are compared

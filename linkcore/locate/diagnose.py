@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 from linkcore import urls
 from linkcore.files import is_under, relative
-from linkcore.generators.placeholders import placeholder_of
+from linkcore.generators.registry import placeholder_of
 from linkcore.locate.keys import BuiltLink
 from linkcore.locate.layout import Layout
-from linkcore.locate.link_parts import named_file, split_link
-from linkcore.locate.page_urls import STATED_OUTPUT, STATED_URL
 from linkcore.locate.respell import file_meant, link_to_file, names_a_source, needed_placeholder
 from linkcore.locate.routes import field
-from linkcore.locate.source_link import SourceLink
+from linkcore.locate.typed import SourceLink, named_file, split_link
+from linkcore.locate.values import STATED_OUTPUT, STATED_URL
 from linkcore.model import Code, Fix, SourceEdit
 from linkcore.verdict.nearest import Names
 

@@ -6,12 +6,12 @@ from functools import cached_property
 
 from linkcore import urls
 from linkcore.locate.built import BuiltPages
-from linkcore.locate.files import SourceFile
 from linkcore.locate.indexes import Indexes
 from linkcore.locate.keys import BuiltLink, read_built_link
 from linkcore.locate.readings import Surroundings
 from linkcore.locate.routes import route
-from linkcore.locate.source_link import SourceLink
+from linkcore.locate.typed import SourceLink
+from linkcore.source.files import SourceFile
 
 
 class _ShownObjects:

@@ -8,15 +8,14 @@ from typing import NamedTuple
 
 from linkcore import urls
 from linkcore.generators.link_syntax import Stands
-from linkcore.generators.placeholders import placeholder_of
-from linkcore.locate.files import SourceFile
+from linkcore.generators.registry import placeholder_of
 from linkcore.locate.keys import BuiltLink, FileKey, Key
 from linkcore.locate.layout import Layout
-from linkcore.locate.link_parts import is_absolute, split_link
 from linkcore.locate.readings import Surroundings, readings
 from linkcore.locate.routes import route, slug
-from linkcore.locate.source_link import SourceLink
-from linkcore.markup.occurrences import Occurrence
+from linkcore.locate.typed import SourceLink, is_absolute, split_link
+from linkcore.source.files import SourceFile
+from linkcore.source.occurrences import Occurrence
 
 _MOST_SEARCHES = 20  # among the absolute links of a file; beyond these, reading them all costs less
 _MOST_STEPS = 8  # of a path, that are compared

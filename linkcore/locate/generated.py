@@ -8,13 +8,12 @@ from msgspec.structs import replace
 
 from linkcore import log
 from linkcore.files import relative
-from linkcore.locate.clues import SHORTEST_CLUE, Clue, SourceClues
-from linkcore.locate.files import SourceFile
+from linkcore.locate.clues import SHORTEST_CLUE, Clue, LinkPattern, SourceClues, patterns_in
 from linkcore.locate.findings import MANY_PAGES, BadUse, by_cause, in_built_files, on_first_page
-from linkcore.locate.link_patterns import LinkPattern, patterns_in
 from linkcore.locate.trace import Tracer
-from linkcore.markup import format_of
 from linkcore.model import Finding, Place
+from linkcore.source import format_of
+from linkcore.source.files import SourceFile
 
 _UNKNOWN_MAKER = "a template, macro or plugin puts it on this page"
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from linkcore import urls
 from linkcore.locate.file_index import FileIndex, KeyIndex
-from linkcore.locate.files import SourceFile
 from linkcore.locate.keys import BuiltLink
 from linkcore.locate.layout import Layout, is_document
 from linkcore.locate.readings import Surroundings
-from linkcore.locate.source_link import SourceLink
-from linkcore.markup import format_of
+from linkcore.locate.typed import SourceLink
+from linkcore.source import format_of
+from linkcore.source.files import SourceFile
 
 _MOST_SEARCHES = 50  # through the text of all sources; beyond these, scanning them all costs less
 _THEME_FORMATS = ("html", "template", "yaml")

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from linkcore import urls
-from linkcore.generators.placeholders import LISTINGS
+from linkcore.generators.registry import LISTINGS
 from linkcore.locate.layout import Layout
-from linkcore.locate.link_parts import split_link
 from linkcore.locate.routes import route, slug
+from linkcore.locate.typed import split_link
 
 _MOST_CLUES = 3
 

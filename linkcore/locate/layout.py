@@ -6,12 +6,11 @@ from functools import cached_property
 
 from linkcore import urls
 from linkcore.files import is_under
-from linkcore.locate import folders
-from linkcore.locate.files import Files
-from linkcore.locate.folders import Glob
 from linkcore.locate.routes import Routes
-from linkcore.markup import DOCUMENTS, format_of
 from linkcore.settings import Settings
+from linkcore.source import DOCUMENTS, folders, format_of
+from linkcore.source.files import Files
+from linkcore.source.folders import Glob
 
 
 def is_document(path: str) -> bool:

@@ -12,11 +12,9 @@ from linkcore.classes import DEFAULT_SEVERITY, Kind
 from linkcore.locate.findings import BadUse, make_finding
 from linkcore.locate.generated import GeneratedLinks
 from linkcore.locate.layout import Layout
-from linkcore.locate.link_parts import is_absolute
-from linkcore.locate.repeats import RepeatFinder
 from linkcore.locate.respell import link_to_url
-from linkcore.locate.source_link import Position, SourceLink
-from linkcore.locate.trace import Trace, Tracer
+from linkcore.locate.trace import RepeatFinder, Trace, Tracer
+from linkcore.locate.typed import Position, SourceLink, is_absolute
 from linkcore.model import Finding, Fix, Place, Problem
 lazy from linkcore.locate.diagnose import SourceDiagnoser
 

@@ -7,13 +7,12 @@ from typing import NamedTuple
 from linkcore import urls
 from linkcore.files import relative
 from linkcore.generators.link_syntax import Stands
-from linkcore.generators.placeholders import placeholder_of
-from linkcore.locate.files import SourceFile
+from linkcore.generators.registry import placeholder_of
 from linkcore.locate.keys import DecodedUrlKey, Key, TextKey, UrlKey, file_key, listing_key
 from linkcore.locate.layout import Layout
-from linkcore.locate.link_parts import built_spellings, is_absolute, named_file, split_link
-from linkcore.locate.source_link import SourceLink
-from linkcore.markup.occurrences import Occurrence
+from linkcore.locate.typed import SourceLink, built_spellings, is_absolute, named_file, split_link
+from linkcore.source.files import SourceFile
+from linkcore.source.occurrences import Occurrence
 
 
 class Surroundings(NamedTuple):

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from linkcore.files import is_under, relative
-from linkcore.locate.files import Files, SourceFile
-from linkcore.markup import DOCUMENTS, format_of
+from linkcore.source import DOCUMENTS, format_of
+from linkcore.source.files import Files, SourceFile
 
 _METADATA_SIZE = 2000  # characters
 

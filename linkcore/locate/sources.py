@@ -9,15 +9,15 @@ from msgspec.structs import replace
 from linkcore.errors import LinkguardError
 from linkcore.files import relative
 from linkcore.generators.base import Project
-from linkcore.locate.files import Files, Scans
 from linkcore.locate.layout import Layout
 from linkcore.model import Finding, Place, Problem, Use, Verdict
 from linkcore.settings import Settings
+from linkcore.source.files import Files, Scans
 from linkcore.verdict.lookup import InternalCode
 lazy from linkcore.locate.built import BuiltPages
 lazy from linkcore.locate.findings import BadUse, in_built_files, make_finding
 lazy from linkcore.locate.locator import Locator
-lazy from linkcore.locate.web_links import web_links
+lazy from linkcore.locate.unbuilt import web_links
 
 _MOST_NAMED = 5
 

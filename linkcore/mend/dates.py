@@ -9,9 +9,9 @@ import warnings
 from dateutil import parser
 
 from linkcore.git.repository import Git
-from linkcore.locate.files import SourceFile
 from linkcore.locate.layout import Layout
-from linkcore.markup.documents import metadata_span
+from linkcore.source.documents import metadata_span
+from linkcore.source.files import SourceFile
 
 _YEAR_FIRST = re.compile(r"(\d{4})\s*[-/.年년]\s*(\d{1,2})(?:\s*[-/.月월]\s*(\d{1,2}))?(?!\d)")
 _COMPACT = re.compile(r"\d{8}(?!\d)|\d{14}$")  # 20240305

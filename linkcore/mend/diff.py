@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from linkcore.markup.edits import Edit, splice
+from linkcore.source.edits import Edit, splice
 
 _CONTEXT = 3  # lines
 

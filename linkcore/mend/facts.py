@@ -3,11 +3,11 @@
 import os
 
 from linkcore.files import relative
-from linkcore.locate.link_parts import named_file
 from linkcore.locate.locator import Locator
+from linkcore.locate.typed import named_file
 from linkcore.mend.policy import Facts
 from linkcore.model import Finding
-lazy from linkcore.git.likeness import Grounds
+lazy from linkcore.moves.likeness import Grounds
 
 _SAME_MOMENT_S = 1.0  # a checkout or a script writes sources and pages in any order
 

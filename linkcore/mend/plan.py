@@ -9,15 +9,15 @@ from msgspec.structs import replace
 
 from linkcore import urls
 from linkcore.files import relative
-from linkcore.locate.files import SourceFile
-from linkcore.locate.link_parts import is_absolute
 from linkcore.locate.locator import Locator
-from linkcore.markup.edits import Edit, splice, without_overlaps
+from linkcore.locate.respell import escape
+from linkcore.locate.typed import is_absolute
 from linkcore.mend.diff import diff
-from linkcore.mend.escape import escape
 from linkcore.mend.rewrite import breaks_syntax, exact_edits, sound_edits
 from linkcore.mend.write import WriteError, holds, remove_leftovers, why_not_editable, write
 from linkcore.model import Finding, Fix, Place
+from linkcore.source.edits import Edit, splice, without_overlaps
+from linkcore.source.files import SourceFile
 
 _LONGEST_LINK = 8000
 

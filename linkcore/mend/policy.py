@@ -2,15 +2,28 @@
 
 from __future__ import annotations  # or a class's fields would load what is imported lazily
 
+import posixpath
 import re
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
+lazy from rapidfuzz.distance import OSA
 
 from linkcore import log, urls
-from linkcore.model import Finding, Fix
-lazy from linkcore.git.likeness import Grounds
-lazy from linkcore.mend.redirects import doubt_about_redirect
+from linkcore.model import Finding, Fix, Hop
+from linkcore.verdict.hosts import PUBLIC_FORGES
+from linkcore.verdict.redirects import (
+    domain,
+    is_home,
+    is_locale,
+    is_own_index,
+    is_refresh,
+    parameters,
+    segments,
+)
+lazy from linkcore.moves.likeness import Grounds
 
 # `README.de`, `lcov.info` and `notes.org` are files as well as hosts. Hardly any file ends in these.
 _ONLY_HOSTS = (".com", ".edu", ".gov")
@@ -20,6 +33,14 @@ _FILE_ENDING = re.compile(
     r"(?i)\.(?:md|markdown|rst|txt|pdf|zip|gz|tar|png|jpe?g|gif|svg|webp|css|js|json|ya?ml|toml|xml|csv"
     r"|conf|cfg|ini|log|pem|crt|key)$"
 )
+
+# Servlets append `;jsessionid=`, ASP.NET inserts `/(S(id))/`, and shops add `/sid/id/`.
+_SESSION_ID = re.compile(
+    r"(?i)[;?&/][\w.]*(?:sess(?:ion)?[_-]?id|\bsid|\bsession)(?:=|/(?=[\w-]{16}))|/\((?:[a-z]\([\w-]+\))+\)"
+)
+_MOVING_NAMES = frozenset({"latest", "stable", "current", "lts", "nightly"})
+_PAGE_ENDINGS = (".html", ".htm", ".xhtml", ".shtml", ".php", ".asp", ".aspx", ".jsp", ".cfm", ".md", ".rst")
+_ANY_ENDING = re.compile(r"\.[a-z][a-z0-9]{1,4}$")
 
 
 class Facts(NamedTuple):
@@ -107,3 +128,103 @@ def _starts_with_a_host(link: str) -> bool:
         has_subdomain = host.count(".") > 1
         return (bool(path) or has_subdomain) and not _FILE_ENDING.search(path)
     return host.endswith(_ONLY_HOSTS)
+
+
+def doubt_about_redirect(chain: Sequence[Hop], new_url: str) -> str | None:
+    """Why `new_url` may not be the lasting address of the link at the start of `chain`; None if it is."""
+    link, new = chain[0].url, urls.without_fragment(new_url)
+    if _SESSION_ID.search(new) and not _SESSION_ID.search(link):
+        return "the new address carries a session id"
+    if _lasting_parameters(new) - _lasting_parameters(link):
+        return "the redirect adds parameters, which may expire or be meant for one visitor"
+    if _lasting_parameters(link) - _lasting_parameters(new):
+        return "the redirect drops the link's query"
+    if _is_renamed_repository(link, new):
+        return None
+    if _locales(new) - _locales(link):
+        return "the new address pins a language that the link left to the reader"
+    if is_home(link) and not _is_within_domain(new, link):
+        return "a home page that is sent to another domain may have been sold or closed"
+    if is_home(link) and not is_home(new):
+        return "a home page is the lasting address, wherever it starts its readers today"
+    if _MOVING_NAMES.intersection(segments(link)) - set(segments(new)):
+        return "the new address pins a version where the link follows the current one"
+    if _is_folder_above(new, link):
+        return "the redirect leads to a folder above the page, which may be gone"
+    if _file_ending(link) not in ("", _file_ending(new)):
+        return "the new address is not of the same kind of file"
+    if any(_looks_guessed(old, end) for old, end in pairwise(_way_to(new, chain))):
+        return "the server may have guessed at a page with a similar name"
+    if is_refresh(chain[0]):
+        return "a page that sends its reader on does not say that this is for good"
+    return None
+
+
+def _lasting_parameters(url: str) -> set[str]:
+    return {pair for pair in parameters(url) if not pair.lower().startswith("utm_")}
+
+
+def _is_renamed_repository(link: str, new: str) -> bool:
+    """Only the owner or the name differs. A code host never guesses, and has no languages or files there."""
+    old_names, new_names = segments(link), segments(new)
+    if urls.origin(new) not in PUBLIC_FORGES or domain(link) != domain(new):
+        return False
+    return len(old_names) == len(new_names) >= 2 and old_names[2:] == new_names[2:]
+
+
+def _locales(url: str) -> set[str]:
+    """The languages that its path or its subdomain names."""
+    subdomains = urls.hostname(url).split(".")[:-2]
+    return {name.lower() for name in (*subdomains, *segments(url)) if is_locale(name)}
+
+
+def _is_within_domain(new: str, link: str) -> bool:
+    """A parent domain is another one: platforms send a closed site to their own front page."""
+    return f".{domain(new)}".endswith(f".{domain(link)}")
+
+
+def _is_folder_above(new: str, link: str) -> bool:
+    if domain(new) != domain(link) or is_own_index(link, new):
+        return False
+    folder, page = segments(new), segments(link)
+    return len(folder) < len(page) and page[: len(folder)] == folder
+
+
+def _names(url: str) -> list[str]:
+    """The path's segments, without the differences of case and page endings that any move may bring."""
+    names = [urls.decode(name).lower() for name in segments(url)]
+    if names and names[-1].endswith(_PAGE_ENDINGS):
+        names[-1] = posixpath.splitext(names[-1])[0]
+    return names
+
+
+def _file_ending(url: str) -> str:
+    """Empty for a page."""
+    path = urls.path(url).lower()
+    ending = _ANY_ENDING.search(path)
+    if ending is None or path.endswith(_PAGE_ENDINGS):
+        return ""
+    return ending[0]
+
+
+def _way_to(new: str, chain: Sequence[Hop]) -> list[str]:
+    """The addresses from the link to `new`, without the temporary hops that follow it."""
+    way = []
+    for hop in chain:
+        if hop.url.partition("?")[0] == new.partition("?")[0]:
+            break
+        way.append(hop.url)
+    return [*way, new]
+
+
+def _looks_guessed(old_url: str, new_url: str) -> bool:
+    """WordPress takes any slug that starts with the missing one, and mod_speling any name one typo away."""
+    old, new = _names(old_url), _names(new_url)
+    if domain(old_url) != domain(new_url) or not old or not new:
+        return False
+    if new[-1] != old[-1] and new[-1].startswith(old[-1]):
+        return True
+    if len(old) != len(new):
+        return False
+    changed = [(before, after) for before, after in zip(old, new, strict=True) if before != after]
+    return bool(changed) and all(OSA.distance(before, after) == 1 for before, after in changed)

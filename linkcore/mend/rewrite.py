@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 lazy import yaml
 
-from linkcore.locate.files import BOM, SourceFile
-from linkcore.markup import scan
-from linkcore.markup.edits import Edit, splice
+from linkcore.source import scan
+from linkcore.source.edits import Edit, splice
+from linkcore.source.files import BOM, SourceFile
 
 _LINE_END = re.compile("\r\n?|\n")
 

@@ -10,11 +10,10 @@ from pathlib import Path
 
 from linkcore import log
 from linkcore.errors import LinkguardError
-from linkcore.files import is_under, relative, require_inside, write_atomically
-from linkcore.locate.files import SourceFile, Unreadable, read_bytes
-from linkcore.locate.folders import is_installed
+from linkcore.files import is_under, make_state_dir, relative, require_inside, write_atomically
 from linkcore.locate.layout import Layout
-from linkcore.state import make_state_dir
+from linkcore.source.files import SourceFile, Unreadable, read_bytes
+from linkcore.source.folders import is_installed
 
 CHANGED = "the file changed during the run"
 _LOCK_FILE = "fix.lock"

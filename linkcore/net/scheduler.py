@@ -10,13 +10,11 @@ from heapq import heappop, heappush
 from typing import Any, NamedTuple
 
 from linkcore import log, urls
-from linkcore.net.backlog import Turn
 from linkcore.net.cache import Cache
-from linkcore.net.lane import Lane
+from linkcore.net.lane import Lane, Turn
 from linkcore.net.messages import Request, Response
-from linkcore.net.pace import retry_after
 from linkcore.net.tasks import Call, CallError, Shared, Task, Together, Wait
-from linkcore.net.throttle import RATE_LIMITED, Limit, Throttle
+from linkcore.net.throttle import RATE_LIMITED, Limit, Throttle, retry_after
 from linkcore.net.traffic import Traffic
 from linkcore.settings import Settings
 

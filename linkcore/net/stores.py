@@ -13,9 +13,8 @@ lazy from redis.retry import Retry
 lazy from requests_cache.backends.redis import RedisDict
 
 from linkcore.errors import LinkguardError
-from linkcore.files import require_inside
+from linkcore.files import LOCK_WAIT_S, is_damage, make_state_dir, require_inside
 from linkcore.net.cache import CacheError
-from linkcore.state import LOCK_WAIT_S, is_damage, make_state_dir
 lazy from linkcore.net.table import LockingTable
 
 _BATCH = 900  # keys in one query

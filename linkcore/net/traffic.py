@@ -1,22 +1,75 @@
 """The requests and calls under way: how many there may be, and when one is cut off."""
 
+import contextlib
 import math
+import sys
+import threading
 import time
 from collections.abc import Collection, Iterator
 from functools import cached_property
+from queue import Empty, SimpleQueue
 
 from linkcore import log
-from linkcore.net.backlog import Turn
 from linkcore.net.exchange import Exchange, Job, RunningCall
-from linkcore.net.lane import Lane
+from linkcore.net.lane import Lane, Turn
 from linkcore.net.messages import Request, Response
-from linkcore.net.workers import Workers, sockets_allowed
 from linkcore.settings import ExternalLinks
+lazy from linkcore.net.transport import Transport
+
+_OTHER_FILES = 64  # that the generator, the cache and the resolver may hold open
+_AMPLE = 2048
 
 _LEAST_PATIENCE_S, _MOST_PATIENCE_S = 1.5, 5.0
 _ANSWERS_AVERAGED = 16
 _REVIEW_EVERY_S = 0.1
 _SILENT_HOSTS = 12  # so many time out, and none answers, only when there is no network
+
+
+class Workers:
+    def __init__(self, allow_private: bool, most_idle: int) -> None:
+        self.transport = Transport(allow_private, most_idle)
+        self._orders: SimpleQueue[Job | None] = SimpleQueue()
+        self._answers: SimpleQueue[tuple[Job, object]] = SimpleQueue()
+        self._threads = self._busy = 0
+
+    def send(self, job: Job) -> None:
+        self._busy += 1
+        self._orders.put(job)
+        if self._busy > self._threads:
+            with contextlib.suppress(RuntimeError):  # no more threads allowed: the others will do
+                threading.Thread(target=self._work, daemon=True).start()
+                self._threads += 1
+
+    def answers(self, wait_s: float) -> list[tuple[Job, object]]:
+        """All that are in, waiting so long for the first."""
+        answers = []
+        with contextlib.suppress(Empty):
+            answers.append(self._answers.get(timeout=max(wait_s, 0)))
+            while True:
+                answers.append(self._answers.get_nowait())
+        self._busy -= len(answers)
+        return answers
+
+    def stop(self) -> None:
+        for _ in range(self._threads):
+            self._orders.put(None)
+
+    def _work(self) -> None:
+        while job := self._orders.get():
+            outcome = self.transport.send(job) if isinstance(job, Exchange) else job.run()
+            self._answers.put((job, outcome))
+
+
+def sockets_allowed() -> int:
+    """By the limit on open files."""
+    if sys.platform == "win32":
+        return _AMPLE
+    import resource
+
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    if limit == resource.RLIM_INFINITY:
+        return _AMPLE
+    return max(limit - _OTHER_FILES, limit // 3)
 
 
 class Traffic:

@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable, Mapping
 from msgspec import Struct, field
 
 from linkcore import log, urls
+from linkcore.forges.own import OwnRepositories
 from linkcore.history import History
 from linkcore.model import Verdict
-from linkcore.outbound.forges.own import OwnRepositories
-from linkcore.outbound.network import Network
-from linkcore.outbound.questions import Gathered, Question, questions_about, why_left_alone
-from linkcore.outbound.recall import Doubted, Recalled, recall
+from linkcore.net.network import Network
+from linkcore.outbound.recall import Doubted, Gathered, Recalled, questions_about, recall, why_left_alone
 from linkcore.progress import Progress
 from linkcore.verdict import network as rules
+from linkcore.verdict.evidence import Question
 lazy from linkcore.outbound.gather import Gatherer
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from functools import cached_property, partial
 
 from linkcore import log
+from linkcore.forges.own import OwnRepositories
+from linkcore.net.network import Network
 from linkcore.net.tasks import Shared
-from linkcore.outbound.forges.own import OwnRepositories
-from linkcore.outbound.network import Network
-from linkcore.outbound.questions import Question, questions_about
-from linkcore.outbound.recall import Doubted, recall
+from linkcore.outbound.recall import Doubted, questions_about, recall
+from linkcore.verdict.evidence import Question
 lazy from linkcore.outbound.observe import Observer
 
 

@@ -6,19 +6,16 @@ from collections.abc import Collection, Iterable
 from msgspec.structs import replace
 
 from linkcore import urls
+from linkcore.forges.bulk import Bulk
+from linkcore.forges.link_forms import ForgeLink
+from linkcore.forges.own import OwnRepositories
 from linkcore.model import Hop
-from linkcore.outbound import freshness
-from linkcore.outbound.forges.bulk import Bulk
-from linkcore.outbound.forges.links import ForgeLink
-from linkcore.outbound.forges.own import OwnRepositories
-from linkcore.outbound.network import Network
+from linkcore.net.network import Network
+from linkcore.outbound.conditions import ResolverTest, examine_resolver, is_behind_portal
 from linkcore.outbound.observe import Observer
-from linkcore.outbound.portal import is_behind_portal
-from linkcore.outbound.questions import Gathered, Question
-from linkcore.outbound.recall import Recalled
-from linkcore.outbound.resolver import ResolverTest, examine_resolver
+from linkcore.outbound.recall import Gathered, Recalled, cache_name, lifetime_s
 from linkcore.progress import Progress
-from linkcore.verdict.evidence import Answer, Evidence
+from linkcore.verdict.evidence import Answer, Evidence, Question
 from linkcore.verdict.network import DNS_FAULTS, Conditions, Resolver, answered_origins
 
 
@@ -106,8 +103,8 @@ class Gatherer:
         self._evidence[url] = evidence
         self._progress.done += 1
         if not self._network.access.is_trusted(url):
-            lifetime_s = freshness.lifetime_s(url, evidence, settings)
-            self._network.cache.put(freshness.cache_name(url, settings), evidence, lifetime_s)
+            lifetime_s = lifetime_s(url, evidence, settings)
+            self._network.cache.put(cache_name(url, settings), evidence, lifetime_s)
 
     def _last_host(self, question: Question) -> str:
         return urls.hostname(self._evidence[question.url].answer.url)
@@ -141,7 +138,7 @@ class Gatherer:
         known_good = [links[0] for links in self._known_good.values()]
         found = is_behind_portal(network.fetcher, self._evidence, known_good)
         if found is not False:
-            network.cache.retract(freshness.cache_name(url, network.settings) for url in self._evidence)
+            network.cache.retract(cache_name(url, network.settings) for url in self._evidence)
         return bool(found)
 
 

@@ -10,13 +10,13 @@ from msgspec.structs import replace
 
 from linkcore import log, urls
 from linkcore.net.cache import Cache
+from linkcore.net.fetch import WHOLE_PAGE, Fetcher
 from linkcore.net.tasks import Shared
-from linkcore.outbound.fetch import WHOLE_PAGE, Fetcher
 from linkcore.verdict import made_up
 from linkcore.verdict.evidence import Answer, Evidence
 from linkcore.verdict.hosts import has_honest_404s
-from linkcore.verdict.likeness import resembles
 from linkcore.verdict.outbound import REFUSALS
+from linkcore.verdict.pages import resembles
 from linkcore.verdict.redirects import drops_page_name, is_home, is_locale, segments
 from linkcore.verdict.soft404 import is_same_app, may_be_routed_by_script
 

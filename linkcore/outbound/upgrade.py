@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from linkcore import log, urls
+from linkcore.net.fetch import WHOLE_PAGE, Fetcher
 from linkcore.net.messages import Response
-from linkcore.outbound.fetch import WHOLE_PAGE, Fetcher
-from linkcore.verdict.likeness import is_same_page
+from linkcore.verdict.pages import is_same_page
 from linkcore.verdict.redirects import is_cosmetic
 
 _FILE_HEADERS = ("content-length", "last-modified")

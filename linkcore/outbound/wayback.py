@@ -11,7 +11,7 @@ from linkcore import log, urls
 from linkcore.model import Fix
 from linkcore.net import guard
 from linkcore.net.messages import Request, Response
-from linkcore.outbound.network import Network
+from linkcore.net.network import Network
 from linkcore.settings import Wayback
 
 Lookup = tuple[str, datetime.date | None]  # a link, and the date of the page that has it

@@ -11,9 +11,8 @@ from linkcore import log
 from linkcore.generators.base import Project
 from linkcore.git.repository import Git, GitError
 from linkcore.locate.routes import route, slug
-from linkcore.published.codes import Removal
 from linkcore.published.commits import DOCUMENT_ENDINGS, Commits, Traces, name_of
-from linkcore.published.compare import Loss
+from linkcore.published.compare import Loss, Removal
 from linkcore.published.inventory import Inventory
 
 _MAX_SEARCHES = 100

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from linkcore import urls
 from linkcore.generators.base import Project
 from linkcore.hosting.routing import FileAt, Hosting
-from linkcore.published.inventory import Inventory
-from linkcore.published.promises import is_download, is_home, is_promised_page
+from linkcore.published.inventory import Inventory, is_download, is_home, is_promised_page
 
 
 class BuiltUrls(NamedTuple):

@@ -1,17 +1,27 @@
-"""A copy of the published site: in a folder, or in a git ref."""
+"""The published site, and a copy of it in a folder or in a git ref."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from linkcore.extract import LimitError
-from linkcore.published.live import Unavailable
+from linkcore.published.inventory import Inventory
 from linkcore.site.documents import read_file
 lazy from linkcore.git.repository import Git, GitError
 
 _BLOBS_AT_ONCE = 500  # git's output is held whole
+
+
+class Unavailable(Exception):
+    """There is nothing to compare with. The text says why, for a note."""
+
+
+class LiveSite(NamedTuple):
+    inventory: Inventory  # it may leave out what the build is known to keep
+    page: Callable[[str], bytes | None]  # the published HTML of a built file, if it can be had
+    notes: tuple[str, ...] = ()
 
 
 class Copy(Protocol):

@@ -4,13 +4,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from linkcore import log, urls
+from linkcore.extract.feeds import extract_sitemap, is_sitemap_index
 from linkcore.extract.rules import Usage
-from linkcore.extract.sitemap import extract_sitemap, is_sitemap_index
 from linkcore.published import inventory as inventories
 from linkcore.published.build import BuiltUrls
-from linkcore.published.inventory import Inventory
-from linkcore.published.live import LiveSite, Unavailable
-from linkcore.published.promises import PAGE_ENDINGS, address_of, is_promised_page
+from linkcore.published.copies import LiveSite, Unavailable
+from linkcore.published.inventory import PAGE_ENDINGS, Inventory, address_of, is_promised_page
 
 MAX_SITEMAPS = 20
 MAX_PAGES_ASKED = 50

@@ -11,12 +11,9 @@ from linkcore.locate import Sources
 from linkcore.model import Finding, Place
 from linkcore.published.branch import Branch
 from linkcore.published.build import BuiltUrls
-from linkcore.published.codes import Removal
-from linkcore.published.compare import Loss
+from linkcore.published.compare import Loss, Removal, changed_scheme
 from linkcore.published.headings import line_of
-from linkcore.published.inventory import Inventory
-from linkcore.published.promises import address_of
-from linkcore.published.scheme import changed_scheme
+from linkcore.published.inventory import Inventory, address_of
 
 _NAMED_IN_A_NOTE = 3
 _REASONS = {

@@ -8,15 +8,13 @@ from selectolax.lexbor import LexborHTMLParser
 
 from linkcore import log, urls
 from linkcore.extract import LimitError, html
-from linkcore.extract.headings import promised_anchors
+from linkcore.extract.feeds import extract_sitemap
+from linkcore.extract.outline import promised_anchors
 from linkcore.extract.rules import Usage
-from linkcore.extract.sitemap import extract_sitemap
 from linkcore.published import inventory as inventories
 from linkcore.published.build import BuiltUrls
-from linkcore.published.copies import Copy
-from linkcore.published.inventory import Inventory
-from linkcore.published.live import LiveSite, Unavailable
-from linkcore.published.promises import PAGE_ENDINGS, address_of, is_download, is_promised_page
+from linkcore.published.copies import Copy, LiveSite, Unavailable
+from linkcore.published.inventory import PAGE_ENDINGS, Inventory, address_of, is_download, is_promised_page
 
 _VERSIONS = "versions.json"
 _ID = re.compile(rb"""id=(?<=\sid=)["']?([^"'\s>]+)""")

@@ -9,8 +9,8 @@ from linkcore.errors import LinkguardError
 from linkcore.escaping import printable
 from linkcore.files import in_project, readable_folder, require_inside, write_atomically
 from linkcore.model import Result
-from linkcore.report.summary import summary_line
 from linkcore.report.view import View
+from linkcore.report.wording import summary_line
 
 __all__ = [
     "FORMATS",

@@ -5,8 +5,8 @@ import os
 from linkcore.escaping import printable
 from linkcore.model import Finding, Result
 from linkcore.report import markdown, wording
-from linkcore.report.summary import most_unchecked, summary_line
 from linkcore.report.view import View, folder_in_repository, path_in_repository, worth_listing
+from linkcore.report.wording import most_unchecked, summary_line
 
 SUMMARY_BYTES = 1024 * 1024  # GitHub drops a step's whole summary beyond this
 _MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})

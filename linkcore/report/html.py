@@ -14,7 +14,7 @@ from linkcore import urls
 from linkcore.classes import CLASSES
 from linkcore.escaping import printable
 from linkcore.model import Finding, Result
-from linkcore.report import summary, wording
+from linkcore.report import wording
 from linkcore.report.chart import chart
 from linkcore.report.source_links import SourceLinks
 from linkcore.report.view import STANDINGS, View, by_standing, place, standing
@@ -42,7 +42,6 @@ def render(result: Result, view: View) -> str:
         script=Markup(script),
         digest=_digest,
         wording=wording,
-        summary=summary,
         classes=CLASSES,
         standing=standing,
         place=place,

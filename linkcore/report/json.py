@@ -7,8 +7,8 @@ import msgspec
 from linkcore.classes import CLASSES
 from linkcore.escaping import to_json
 from linkcore.model import Result
-from linkcore.report.summary import breakage, summary_line
 from linkcore.report.view import View, by_standing, open_findings
+from linkcore.report.wording import breakage, summary_line
 
 
 def render(result: Result, view: View) -> str:

@@ -5,8 +5,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from linkcore.escaping import printable
 from linkcore.model import Finding, Result
 from linkcore.report import wording
-from linkcore.report.summary import most_unchecked, summary_line
 from linkcore.report.view import View, file_from, folder_in_repository, standing
+from linkcore.report.wording import most_unchecked, summary_line
 
 
 def render(result: Result, view: View) -> str:

@@ -11,8 +11,8 @@ from linkcore.classes import RANK, REMOVALS
 from linkcore.escaping import printable
 from linkcore.model import Change, Finding, Result
 from linkcore.report import wording
-from linkcore.report.summary import breakage, summary_line
 from linkcore.report.view import Standing, View, by_standing, folder_in_repository, open_findings, place
+from linkcore.report.wording import breakage, summary_line
 
 BODY_BYTES = 65_000  # the limit is 65,536 characters; a workflow may want to add a line
 _LONGEST_TEXT = 1000

@@ -5,8 +5,8 @@ from collections import Counter
 from msgspec.structs import replace
 
 from linkcore.model import Finding, Result
-from linkcore.report.summary import counts
 from linkcore.report.view import View, open_findings
+from linkcore.report.wording import counts
 lazy from linkcore.report import text
 
 

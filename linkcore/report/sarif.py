@@ -9,8 +9,8 @@ from linkcore.escaping import printable, to_json
 from linkcore.model import Result
 from linkcore.report import wording
 from linkcore.report.alerts import NO_FILE, Alert, alerts
-from linkcore.report.summary import summary_line
 from linkcore.report.view import View, open_findings
+from linkcore.report.wording import summary_line
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 # GitHub refuses a whole upload beyond either.

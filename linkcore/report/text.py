@@ -6,8 +6,8 @@ from pathlib import Path
 from linkcore.escaping import printable
 from linkcore.model import Finding, Result
 from linkcore.report import wording
-from linkcore.report.summary import summary_line, tone
 from linkcore.report.view import FEW, View, by_standing, folder_within, place, standing, worth_listing
+from linkcore.report.wording import summary_line, tone
 
 _STYLES = {
     "error": "1;31",

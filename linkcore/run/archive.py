@@ -10,19 +10,19 @@ from linkcore import urls
 from linkcore.archive.capture import Captured
 from linkcore.archive.config import ArchiveConfig, WarcOptions, load_config
 from linkcore.archive.crawl import ArchiveCrawl
-from linkcore.archive.files import WarcFiles
 from linkcore.archive.index import INDEX, add_capture, captures, key_of
 from linkcore.archive.script import load_script
+from linkcore.archive.warc import WarcFiles
 from linkcore.browser.chromium import BrowserOptions, Chromium
 from linkcore.browser.installed import find_browser
 from linkcore.browser.policy import LoadPolicy
 from linkcore.browser.threads import LoopThread
 from linkcore.classes import UNSETTLED
+from linkcore.context import Run
 from linkcore.errors import LinkguardError
 from linkcore.files import in_project, require_inside
 from linkcore.generators.base import Project
 from linkcore.model import Hop, Verdict
-from linkcore.run.context import Run
 from linkcore.run.pipeline import judge_links
 from linkcore.settings import Settings
 from linkcore.verdict.redirects import ends_at_login

@@ -25,10 +25,10 @@ from linkcore.run.beside.messages import (
 )
 from linkcore.run.discover import settings_for
 from linkcore.settings import Settings
-lazy from linkcore.run.context import HeadStart
+lazy from linkcore.context import HeadStart
 lazy from linkcore.run.finish import finish_build
-lazy from linkcore.run.inputs import Inputs
-lazy from linkcore.run.record import last_build, record_build
+lazy from linkcore.site.inputs import Inputs
+lazy from linkcore.site.record import last_build, record_build
 
 _BUILD_IN_FULL = "build again in full"
 

@@ -3,14 +3,14 @@
 import os
 
 from linkcore.classes import RANK, UNSETTLED
+from linkcore.context import HeadStart, Run
 from linkcore.errors import LinkguardError
 from linkcore.generators.base import Project
 from linkcore.model import Result
-from linkcore.run.context import HeadStart, Run
 from linkcore.run.pipeline import conclude, could_see, find, judge_links
 from linkcore.settings import Settings
-lazy from linkcore.run.baseline import Baseline
-lazy from linkcore.run.rendering import start_browser
+lazy from linkcore.excuses.baseline import Baseline
+lazy from linkcore.outbound.rendering import start_browser
 
 
 def check(

@@ -3,17 +3,17 @@
 from contextlib import nullcontext
 
 from linkcore import urls
-from linkcore.crawl.affinity import on_one_core
-from linkcore.crawl.read import read_walk
+from linkcore.context import Run
+from linkcore.crawl.site import read_walk
 from linkcore.crawl.walk import Walk
 from linkcore.errors import LinkguardError
 from linkcore.generators.base import Project
 from linkcore.model import Result
 from linkcore.net import guard
-from linkcore.run.context import Run
+from linkcore.processes import on_one_core
 from linkcore.run.pipeline import conclude, find, judge
 from linkcore.settings import Settings
-lazy from linkcore.run.rendering import start_browser
+lazy from linkcore.outbound.rendering import start_browser
 
 
 def crawl(address: str, project: Project, settings: Settings, *, browser: bool, quiet: bool) -> Result:

@@ -11,7 +11,7 @@ from linkcore.generators import registry
 from linkcore.generators.base import Description, Project
 from linkcore.report import format_for
 from linkcore.settings import Settings, load_settings, read_toml
-lazy from linkcore.run.record import last_build
+lazy from linkcore.site.record import last_build
 
 SETTINGS_FILE = "linkguard.toml"
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 
+from linkcore.context import Run
 from linkcore.links import Links
 from linkcore.model import Finding, Problem
 from linkcore.run.annotate import with_dates
-from linkcore.run.context import Run
 from linkcore.run.outbound import Outbound
 from linkcore.verdict.lookup import InternalCode
 lazy from linkcore.mend.facts import facts_about
-lazy from linkcore.mend.moves import Moves
 lazy from linkcore.mend.policy import Facts, decide
+lazy from linkcore.moves.follow import Moves
 
 OldPage = Callable[[str], bytes | None]  # a file of the published site, by its path from the site's root
 

@@ -1,12 +1,12 @@
 """The end of a build: check it and report. It is the same in whichever process it runs."""
 
+from linkcore.context import HeadStart
 from linkcore.errors import LinkguardError
 from linkcore.report import announce, render, summary_line, write_reports
 from linkcore.report.rebuilds import Rebuilds
 from linkcore.report.view import View
 from linkcore.run.beside.messages import Finish, Outcome
 from linkcore.run.check import check
-from linkcore.run.context import HeadStart
 
 
 def finish_build(order: Finish, head_start: HeadStart, rebuilds: Rebuilds | None = None) -> Outcome:

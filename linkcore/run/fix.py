@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from linkcore import urls
 from linkcore.classes import DEFAULT_SEVERITY, Kind
+from linkcore.context import Run
 from linkcore.errors import LinkguardError
 from linkcore.generators.base import Project
 from linkcore.mend.dates import DateError, date_of
@@ -17,7 +18,6 @@ from linkcore.mend.write import only_writer
 from linkcore.model import Finding, Fix, Result, Verdict
 from linkcore.outbound.upgrade import secure_twins, twin_of
 from linkcore.outbound.wayback import Lookup, find_snapshots
-from linkcore.run.context import Run
 from linkcore.run.outbound import Outbound
 from linkcore.run.pipeline import conclude, find, judge_links
 from linkcore.settings import Settings

@@ -6,14 +6,14 @@ from functools import partial
 from msgspec import Struct
 
 from linkcore.classes import RANK, UNSETTLED, Kind
+from linkcore.context import Run
 from linkcore.files import readable_folder
 from linkcore.links import Links
 from linkcore.model import Problem, Verdict
-from linkcore.run.context import Run
+lazy from linkcore.forges.edit_links import judge_edit_links
+lazy from linkcore.forges.own import OwnRepositories
 lazy from linkcore.outbound.check import OutboundCheck
 lazy from linkcore.outbound.early import EarlyAsker
-lazy from linkcore.outbound.forges.own import OwnRepositories
-lazy from linkcore.run.edit_links import judge_edit_links
 
 # Of some targets' verdicts, the targets of those that would fail the run.
 Failing = Callable[[dict[str, Verdict]], set[str]]

@@ -7,19 +7,19 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from linkcore.context import Run
 from linkcore.errors import LinkguardError
+from linkcore.extra_files.check import OutsideCheck
+from linkcore.extra_files.sites import Sites
 from linkcore.files import relative
 from linkcore.generators.base import Project
 from linkcore.links import Links
 from linkcore.locate.layout import is_document
-from linkcore.markup import format_of
 from linkcore.model import Result
-from linkcore.outside.check import OutsideCheck
-from linkcore.outside.sites import Sites
-from linkcore.run.context import Run
 from linkcore.run.pipeline import conclude, find, judge
-from linkcore.run.record import recorded_sources
 from linkcore.settings import Settings
+from linkcore.site.record import recorded_sources
+from linkcore.source import format_of
 lazy from linkcore.site.read import read_site
 
 

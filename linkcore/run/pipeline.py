@@ -8,19 +8,19 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from linkcore.classes import UNSETTLED, Kind
+from linkcore.context import Run
+from linkcore.excuses.apply import Excuses
+from linkcore.files import HISTORY_FILE
 from linkcore.links import Links
 from linkcore.model import Coverage, Finding, Problem, Result, Subject, TrendPoint
 from linkcore.report.view import FEW
 from linkcore.run.annotate import redacted, with_captures
-from linkcore.run.context import Run
-from linkcore.run.excuses import Excuses
 from linkcore.run.findings import findings_of, problems_of
 from linkcore.run.outbound import Outbound, check_outbound, not_asked
 from linkcore.run.reading import read_links
-from linkcore.state import HISTORY_FILE
-lazy from linkcore.run.mended import IsSeen, Sight
+lazy from linkcore.excuses.baseline import IsSeen, Sight
+lazy from linkcore.published.check import Comparison, compare_published, write_inventory
 lazy from linkcore.run.outside import add_extra_files
-lazy from linkcore.run.published import Comparison, compare_published, write_inventory
 
 
 class Judged(NamedTuple):

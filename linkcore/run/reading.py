@@ -1,8 +1,8 @@
 """The first stage: from a built site, or from sources alone, to their links."""
 
+from linkcore.context import Run
 from linkcore.links import Links
-from linkcore.run.context import Run
-lazy from linkcore.locate.unpublished import links_to_unpublished
+lazy from linkcore.locate.unbuilt import links_to_unpublished
 lazy from linkcore.site.documents import EarlyDocuments
 lazy from linkcore.site.read import read_site
 

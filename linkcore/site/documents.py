@@ -5,7 +5,7 @@ import os
 from linkcore.extract import Document, LimitError, html
 from linkcore.extract.css import extract_sheet
 from linkcore.extract.limits import check_size
-lazy from linkcore.extract.headings import promised_anchors
+lazy from linkcore.extract.outline import promised_anchors
 
 _MAX_EARLY_BYTES = 500_000_000  # of pages; their documents take a small part of that
 

@@ -9,9 +9,7 @@ from linkcore.extract import Document, LimitError
 from linkcore.extract.rules import Usage
 from linkcore.site.scan import Scanner
 from linkcore.verdict.lookup import path_below
-lazy from linkcore.extract.feed import addresses_in, extract_feed, is_feed
-lazy from linkcore.extract.manifest import extract_manifest
-lazy from linkcore.extract.sitemap import extract_sitemap
+lazy from linkcore.extract.feeds import addresses_in, extract_feed, extract_manifest, extract_sitemap, is_feed
 
 _XML_ENDINGS = (".xml", ".atom", ".rss", ".rdf")
 

@@ -9,10 +9,9 @@ from collections import deque
 from collections.abc import Callable
 from typing import IO
 
-from linkcore import log
+from linkcore import log, processes
 from linkcore.extract.html import keep_parser_memory
 from linkcore.progress import Progress
-from linkcore.site import processes
 from linkcore.site.scan import LinkIndex, Scanner
 
 BYTES_PER_SPAWN = 6_000_000  # less than this is read before a new interpreter has started

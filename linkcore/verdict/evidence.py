@@ -1,6 +1,6 @@
 """What was observed of an outbound link. The cache holds this, never a verdict."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
@@ -81,3 +81,11 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
     @property
     def compares_pages(self) -> bool:
         return bool(self.siblings or self.query_siblings or self.home)
+
+
+class Question(NamedTuple):
+    """One fetch serves all of a page's fragments."""
+
+    url: str
+    targets: list[str]
+    needs_anchors: bool

@@ -31,9 +31,8 @@ from linkcore.verdict.nearest import Names
 from linkcore.verdict.referral import Referral, as_warning
 from linkcore.verdict.spelling import judge_spelling
 lazy from linkcore.verdict.evidence import Answer
-lazy from linkcore.verdict.markup import FontUse, MarkupReader
-lazy from linkcore.verdict.outbound import with_chain
-lazy from linkcore.verdict.served import judge_failure, judge_move
+lazy from linkcore.verdict.in_browser import FontUse, MarkupReader
+lazy from linkcore.verdict.outbound import judge_failure, judge_move, with_chain
 
 _PERIODIC_RELOAD_S = 5  # a page that waits this long to load itself again is keeping itself fresh
 

@@ -1,7 +1,10 @@
 """Whether a failure is the link's or the network's, and what a link gets that could not be asked."""
 
+import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from enum import Enum, auto
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,12 +13,18 @@ from linkcore import urls
 from linkcore.model import Code, Verdict
 from linkcore.settings import Settings
 from linkcore.verdict.evidence import Answer, Evidence
+from linkcore.verdict.hosts import has_honest_404s
 from linkcore.verdict.outbound import judge
 
 DNS_FAULTS = ("dns", "no-such-host")
 _UNREACHED = ("refused", *DNS_FAULTS)
 _NO_ANSWER = (*_UNREACHED, "timeout", "connection", "tls")
 _MANY_LAPSED = 5  # so many unknown names, if they are also most of them, point at the resolver
+
+FEWEST_HOSTS = 3
+_SHARE_OF_HOSTS = 0.75  # a filter may let a few through
+_SHARE_OF_WORDS = 0.8
+_WORD = re.compile(r"\w+")
 
 
 class NetworkCode(Code):
@@ -147,3 +156,62 @@ def explain(answers: Collection[Answer], conditions: Conditions) -> str | None:
     if conditions.resolver is not Resolver.WORKS and "no-such-host" in faults:
         return "too few names resolve to show that the resolver works, so none is taken for dead"
     return None
+
+
+class Fingerprint(NamedTuple):
+    """What an answer shows without its body."""
+
+    status: int | None
+    sent_to: str  # the host at its end, if that is another
+
+
+class Reply(NamedTuple):
+    fingerprint: Fingerprint
+    words: frozenset[str]
+
+
+def fingerprint_of(answer: Answer) -> Fingerprint:
+    first, last = urls.hostname(answer.chain[0].url), urls.hostname(answer.url)
+    return Fingerprint(answer.status, "" if last == first else last)
+
+
+def reply_of(answer: Answer, body: str) -> Reply:
+    """A portal's page often quotes the URL, and has a session's number."""
+    quoted = set(_WORD.findall(answer.chain[0].url.lower()))
+    words = {word for word in _WORD.findall(body.lower()) if word.isalpha()}
+    return Reply(fingerprint_of(answer), frozenset(words - quoted))
+
+
+def are_alike(one: Reply, other: Reply) -> bool:
+    shared, either = one.words & other.words, one.words | other.words
+    return one.fingerprint == other.fingerprint and len(shared) >= _SHARE_OF_WORDS * len(either)
+
+
+def portal_suspects(evidence: Mapping[str, Evidence]) -> list[str]:
+    """A link of each host that may not have spoken for itself, if nearly all hosts are so and look alike."""
+    fingerprints: defaultdict[str, set[Fingerprint | None]] = defaultdict(set)
+    links: dict[str, str] = {}
+    for url, found in evidence.items():
+        if found.answer.chain[0].status is None:
+            continue
+        host = urls.hostname(url)
+        links.setdefault(host, url)
+        fingerprints[host].add(None if _is_genuine(found) else fingerprint_of(found.answer))
+    groups: defaultdict[Fingerprint | None, list[str]] = defaultdict(list)
+    for host, seen in fingerprints.items():
+        if len(seen) == 1 and None not in seen:
+            groups[seen.pop()].append(links[host])
+    largest: list[str] = max(groups.values(), key=len, default=[])
+    return largest if len(largest) >= _SHARE_OF_HOSTS * len(fingerprints) else []
+
+
+def _is_genuine(evidence: Evidence) -> bool:
+    """The host told one URL from another, or its answer is of a kind that is known or never kept."""
+    answer, status = evidence.answer, evidence.answer.status or 0
+    if answer.wall or answer.no_site or (answer.page and answer.page.parked) or evidence.host_lives:
+        return True
+    if status == 429 or (500 <= status < 600 and status != 511):
+        return True
+    if has_honest_404s(answer.url):  # which is taken on trust, with no probe
+        return False
+    return evidence.probed and not evidence.compares_pages and not evidence.probe_failed

@@ -1,5 +1,7 @@
-"""The verdict on one outbound link."""
+"""The verdict on what a server has answered, for an outbound link or a crawled site."""
 
+import re
+from collections.abc import Container
 lazy from http import HTTPStatus
 
 from msgspec.structs import replace
@@ -7,9 +9,11 @@ from msgspec.structs import replace
 from linkcore import log, urls
 from linkcore.model import Code, Verdict
 from linkcore.settings import Settings
+from linkcore.verdict.anchors import anchor_of, has_anchor
 from linkcore.verdict.evidence import Answer, Evidence
-from linkcore.verdict.redirects import judge_redirect
-from linkcore.verdict.remote_anchors import has_remote_anchor, remote_anchor_of
+from linkcore.verdict.hosts import SCRIPT_ANCHORS
+from linkcore.verdict.lookup import InternalCode
+from linkcore.verdict.redirects import ends_at_login, is_own_index, judge_redirect
 from linkcore.verdict.soft404 import (
     BEHIND_LOGIN,
     NEEDS_JAVASCRIPT,
@@ -17,6 +21,15 @@ from linkcore.verdict.soft404 import (
     is_same_app,
     judge_content,
 )
+
+_READ_BY_SCRIPTS = r"""(?x)
+    (?: L\d+ (?:C\d+)? (?:-L?\d+ (?:C\d+)?)? | lines-\d[\d:,-]* | [ln]\d+ )$  # lines of code
+    | (?: issue | issuecomment | comment | commitcomment | discussioncomment | pullrequestreview
+        | gistcomment | event | answer | post | note | discussion ) [-_] r?\d+ $  # comments, loaded lazily
+    | diff-[0-9a-f]{6} | r\d{6,}$ | file-[\w-]+-L\d | readme$
+    | (?: tag | operation | section | paths ) /  # API references that render themselves
+    """
+_RANGE_OF_LINES = r"(\d+)-(\d+)"
 
 
 class OutboundCode(Code):
@@ -149,3 +162,42 @@ def _judge_anchor(answer: Answer, anchor: str) -> Verdict | None:
         return NEEDS_JAVASCRIPT
     reason = f"the page has no anchor #{urls.decode(anchor)}"
     return Verdict("remote-anchor", reason, code=OutboundCode.NO_REMOTE_ANCHOR)
+
+
+def remote_anchor_of(fragment: str) -> str:
+    """The part of a fragment that must name an element; empty if none must."""
+    if re.match(_READ_BY_SCRIPTS, fragment) or re.fullmatch(SCRIPT_ANCHORS, fragment):
+        return ""
+    return anchor_of(fragment)
+
+
+def has_remote_anchor(anchors: Container[str], anchor: str) -> bool:
+    # Code hosts prefix the ids in users' Markdown, and scroll to them by script.
+    prefixed = f"user-content-{anchor}"
+    if any(has_anchor(anchors, form) for form in (anchor, prefixed, prefixed.lower())):
+        return True
+    # rustdoc gives each line of a source file its number as an id.
+    lines = re.fullmatch(_RANGE_OF_LINES, anchor)
+    return lines is not None and lines[1] in anchors and lines[2] in anchors
+
+
+def judge_failure(answer: Answer) -> Verdict:
+    """The site is ours, so its 404 needs no second opinion, and its 5xx is ours to mend."""
+    said = what_it_said(answer)
+    if answer.wall:
+        return Verdict("blocked", said, code=InternalCode.SERVER_WALL)
+    if answer.status in (404, 410):
+        return Verdict("missing", said, code=InternalCode.NO_FILE)
+    if 500 <= (answer.status or 0) < 600 or answer.fault == "bad-redirect":
+        return Verdict("dead", f"{said}, on the crawled site", code=InternalCode.SERVER_ERROR)
+    return Verdict("unverifiable", said, code=InternalCode.SERVER_UNCLEAR)
+
+
+def judge_move(answer: Answer, target: str) -> Verdict | None:
+    """For a link that the server redirects to something that works."""
+    chain = answer.chain
+    if is_own_index(chain[0].url, chain[-1].url):
+        return None
+    if ends_at_login(chain):
+        return BEHIND_LOGIN
+    return judge_redirect(chain, target.partition("#")[2])

@@ -10,8 +10,7 @@ from linkcore.model import Code, Verdict
 from linkcore.verdict import made_up
 from linkcore.verdict.evidence import Answer, Evidence, PageSummary
 from linkcore.verdict.hosts import host_that_lacks_page
-from linkcore.verdict.likeness import is_same_page, lands_alike, resembles
-from linkcore.verdict.pages import words_of
+from linkcore.verdict.pages import is_same_page, lands_alike, resembles, words_of
 from linkcore.verdict.redirects import (
     domain,
     drops_page_name,

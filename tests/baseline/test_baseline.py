@@ -5,10 +5,10 @@ import pytest
 from msgspec.structs import replace
 from report.samples import HOSTILE, finding
 
+from linkcore.context import Run
 from linkcore.errors import LinkguardError
+from linkcore.excuses.baseline import Baseline
 from linkcore.generators.base import Project
-from linkcore.run.baseline import Baseline
-from linkcore.run.context import Run
 from linkcore.settings import Settings
 
 from support.projects import linkguard, report, run, write

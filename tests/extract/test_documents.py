@@ -7,10 +7,8 @@ from hypothesis import strategies as st
 
 from linkcore.extract import css, html
 from linkcore.extract.css import css_links, extract_sheet
-from linkcore.extract.feed import addresses_in, extract_feed
-from linkcore.extract.manifest import extract_manifest
+from linkcore.extract.feeds import addresses_in, extract_feed, extract_manifest, extract_sitemap
 from linkcore.extract.rules import Usage
-from linkcore.extract.sitemap import extract_sitemap
 
 
 def found(page):

@@ -1,7 +1,7 @@
 import pytest
 
 from linkcore.extract import html
-from linkcore.extract.headings import promised_anchors
+from linkcore.extract.outline import promised_anchors
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,9 @@
 
 import pytest
 
-from linkcore.git.likeness import Grounds
-from linkcore.git.renames import Renames
 from linkcore.git.repository import Git
+from linkcore.moves.likeness import Grounds
+from linkcore.moves.renames import Renames
 
 from support.clones import LACK_OLD_FILES, as_cloned
 from support.projects import write

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from linkcore.history import History, database
+from linkcore.history import History
 from linkcore.model import TrendPoint
 from linkcore.settings import Settings
 
@@ -100,7 +100,7 @@ def test_a_damaged_history_is_set_aside(tmp_path, serve):
     ("statement", "said"), [("PRAGMA user_version = 99", "a newer linkguard"), ("BEGIN EXCLUSIVE", "locked")]
 )
 def test_a_newer_or_locked_history_is_left_alone(tmp_path, serve, monkeypatch, statement, said):
-    monkeypatch.setattr(database, "LOCK_WAIT_S", 0.05)
+    monkeypatch.setattr("linkcore.history.LOCK_WAIT_S", 0.05)
     server = serve({"/": article(), "/a": article()})
     check_links(tmp_path, server.url)
     other = sqlite3.connect(tmp_path / PATH)

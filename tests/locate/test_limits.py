@@ -7,8 +7,8 @@ import pytest
 
 from linkcore.generators.mkdocs import MkDocs
 from linkcore.locate import Sources, file_index
-from linkcore.locate.files import Scans
 from linkcore.model import Problem, Use, Verdict
+from linkcore.source.files import Scans
 
 from support.projects import write
 

@@ -265,7 +265,7 @@ from linkcore.settings import Settings
 from linkcore.locate import Sources
 project = Project(root=pathlib.Path.cwd(), site_dir=pathlib.Path.cwd())
 [found] = Sources(project, Settings()).locate([Problem("x", Verdict("missing", ""), [Use("a.html", "x")])])
-print(found.line, {"yaml", "rapidfuzz", "linkcore.markup.markdown"} & set(sys.modules))
+print(found.line, {"yaml", "rapidfuzz", "linkcore.source.markdown"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", code], cwd=site.root, text=True) == "1 set()\n"
 

@@ -3,7 +3,7 @@
 import pytest
 
 from linkcore.extract import html as parser
-from linkcore.markup import html as scanner
+from linkcore.source import html as scanner
 
 AWKWARD = [
     '<meta http-equiv="refresh" content="0 url=gone.html">',

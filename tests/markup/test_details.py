@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from linkcore.markup import scan
+from linkcore.source import scan
 
 U = "https://e.example/"
 

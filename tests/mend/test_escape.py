@@ -7,10 +7,10 @@ from urllib.parse import unquote
 import markdown
 import pytest
 
-from linkcore.locate.files import SourceFile
-from linkcore.markup.edits import Edit, splice
-from linkcore.mend.escape import escape
+from linkcore.locate.respell import escape
 from linkcore.mend.rewrite import sound_edits
+from linkcore.source.edits import Edit, splice
+from linkcore.source.files import SourceFile
 
 from support.sites import links_in
 

@@ -4,11 +4,11 @@ import pytest
 import yaml
 
 from linkcore.generators.base import Project
-from linkcore.generators.keeping import PageMove, anchor_mark
 from linkcore.generators.mkdocs import MkDocs
 from linkcore.generators.mkdocs_config import options_by_name
 from linkcore.generators.pelican import Pelican
-from linkcore.markup.edits import splice
+from linkcore.generators.redirects import PageMove, anchor_mark
+from linkcore.source.edits import splice
 
 
 def kept(generator, root, text, *moves):

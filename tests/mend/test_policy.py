@@ -1,8 +1,8 @@
 import pytest
 
-from linkcore.git.likeness import Grounds
 from linkcore.mend.policy import Facts, decide, why_no_snapshot
 from linkcore.model import Finding, Fix, Hop
+from linkcore.moves.likeness import Grounds
 
 OLD = "https://e.example/old"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from linkcore.mend.redirects import doubt_about_redirect
+from linkcore.mend.policy import doubt_about_redirect
 from linkcore.model import Hop
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from linkcore.git.likeness import Grounds
-from linkcore.locate.files import SourceFile
-from linkcore.mend.moves.outline import index_of_anchor, outline_of_html, outline_of_source
-from linkcore.mend.moves.sections import OldSection
+from linkcore.moves.likeness import Grounds
+from linkcore.moves.outline import index_of_anchor, outline_of_html, outline_of_source
+from linkcore.moves.sections import OldSection
+from linkcore.source.files import SourceFile
 
 from support.reorganising import prose
 

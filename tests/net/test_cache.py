@@ -9,7 +9,7 @@ import redis
 
 from linkcore.model import Hop
 from linkcore.net import stores
-from linkcore.outbound.freshness import lifetime_s
+from linkcore.outbound.recall import lifetime_s
 from linkcore.settings import Settings
 from linkcore.verdict.evidence import Answer, Evidence
 

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from linkcore.net.pace import Pace, retry_after
+from linkcore.net.network import Network
 from linkcore.net.tasks import Call, CallError, Shared, Together, Wait
-from linkcore.outbound.network import Network
+from linkcore.net.throttle import Pace, retry_after
 from linkcore.settings import load_settings
 
 from support.checking import article, check_links, classes

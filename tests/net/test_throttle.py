@@ -7,8 +7,7 @@ from collections import Counter
 import pytest
 
 from linkcore.net.messages import Request, Response
-from linkcore.net.pace import Pace
-from linkcore.net.throttle import Limit, Throttle, kind_of_path
+from linkcore.net.throttle import Limit, Pace, Throttle, kind_of_path
 
 from support.checking import check_links, classes
 from support.projects import program, write

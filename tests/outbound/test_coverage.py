@@ -5,9 +5,9 @@ from collections import Counter
 
 import pytest
 
+from linkcore.context import Run
 from linkcore.generators.base import Project
 from linkcore.links import Links
-from linkcore.run.context import Run
 from linkcore.run.outbound import check_outbound, early_asker
 from linkcore.settings import load_settings, merge
 

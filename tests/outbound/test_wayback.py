@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from linkcore.outbound.network import Network
+from linkcore.net.network import Network
 from linkcore.outbound.wayback import EXCLUDED, NO_COPY, OUT_OF_TIME, find_snapshots
 from linkcore.settings import load_settings
 

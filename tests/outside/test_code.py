@@ -2,7 +2,7 @@
 
 import pytest
 
-from linkcore.markup import scan
+from linkcore.source import scan
 
 URL = "https://docs.example.org/a/"
 

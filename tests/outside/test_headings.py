@@ -1,6 +1,6 @@
 import pytest
 
-from linkcore.outside.headings import anchors_of
+from linkcore.source.github import anchors_of
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,7 @@ import json
 import pytest
 
 from linkcore.published.headings import anchors_in, line_of
-from linkcore.published.inventory import Inventory, decode, encode
-from linkcore.published.promises import is_download
+from linkcore.published.inventory import Inventory, decode, encode, is_download
 
 VERSION_1 = b'{"downloads":["a.pdf"],"pages":{"a/index.html":["z","b"]},"redirects":["r.html"],"version":1}'
 SAME = Inventory(pages={"a/index.html": ["z", "b"]}, redirects=["r.html"], downloads=["a.pdf"])

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
+from linkcore.context import Run
 from linkcore.generators.base import Project
 from linkcore.run.check import check
-from linkcore.run.context import Run
 from linkcore.run.reading import read_links
 from linkcore.settings import load_settings
 from linkcore.site import scan

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from linkcore import urls
+from linkcore import processes, urls
 from linkcore.errors import LinkguardError
 from linkcore.extract import limits
 from linkcore.hosting.routing import Hosting
-from linkcore.site import processes, workers
+from linkcore.site import workers
 from linkcore.site.files import SiteFiles
 from linkcore.site.scan import Scanner
 

@@ -5,7 +5,7 @@ import pytest
 from linkcore.extract import html
 from linkcore.model import Hop
 from linkcore.verdict import hosts
-from linkcore.verdict.remote_anchors import has_remote_anchor, remote_anchor_of
+from linkcore.verdict.outbound import has_remote_anchor, remote_anchor_of
 from linkcore.verdict.walls import NO_SUCH_SITE, WALLS, platform_without_site, wall_of
 
 OEMBED = "https://www.youtube.com/oembed?url=https%3A//www.youtube.com/watch%3Fv%3Dabcdefgh-_1"

@@ -20,12 +20,12 @@ from linkcore.verdict.lookup import (
     Link,
     Page,
     Redirect,
+    UnbuiltSite,
     Unknown,
 )
 from linkcore.verdict.nearest import Names
 from linkcore.verdict.referral import Referral, judge_referral
 from linkcore.verdict.spelling import judge_spelling
-from linkcore.verdict.unbuilt import UnbuiltSite
 
 ROOT = "https://acme.org/docs/"
 

@@ -2,7 +2,7 @@ import pytest
 
 from linkcore.model import Hop, Verdict
 from linkcore.settings import Settings
-from linkcore.verdict import portal
+from linkcore.verdict import network
 from linkcore.verdict.evidence import Answer, Evidence
 from linkcore.verdict.network import (
     Conditions,
@@ -96,12 +96,12 @@ def test_the_line_that_says_why(said, conditions, words):
 def test_which_hosts_may_not_have_spoken_for_themselves(statuses, more, count):
     links = {f"https://h{n}.org/": status for n, status in enumerate(statuses)}
     evidence = {url: Evidence(answer(status, url), 0, **more) for url, status in links.items()}
-    assert len(portal.suspects(evidence)) == count
+    assert len(network.portal_suspects(evidence)) == count
 
 
 @pytest.mark.parametrize(
     ("body", "alike"), [("Access to other.net/y is blocked, case 77b", True), ("Welcome to other.net", False)]
 )
 def test_a_portal_may_quote_the_url_and_number_its_pages(body, alike):
-    first = portal.reply_of(answer(200), "Access to a.org/x is blocked, case 12a")
-    assert portal.are_alike(first, portal.reply_of(answer(200, "https://other.net/y"), body)) == alike
+    first = network.reply_of(answer(200), "Access to a.org/x is blocked, case 12a")
+    assert network.are_alike(first, network.reply_of(answer(200, "https://other.net/y"), body)) == alike

@@ -3,9 +3,8 @@ import pytest
 from linkcore.extract import html
 from linkcore.model import Hop
 from linkcore.verdict.evidence import Answer
-from linkcore.verdict.likeness import is_same_page, lands_alike
-from linkcore.verdict.pages import summarise
-from linkcore.verdict.refresh import refresh_target
+from linkcore.verdict.pages import is_same_page, lands_alike, summarise
+from linkcore.verdict.redirects import refresh_target
 
 from support.checking import words
 

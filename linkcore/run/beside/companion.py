@@ -14,9 +14,9 @@ from typing import IO
 from linkcore import log
 from linkcore.errors import LinkguardError
 from linkcore.files import readable_folder
+from linkcore.processes import python_command
 from linkcore.run.beside import main
 from linkcore.run.beside.messages import Message, Outcome, PageWritten
-from linkcore.site.processes import python_command
 
 _BATCH_S = 0.02
 _LONGEST_WAIT_S = 0.1  # on Windows, Ctrl-C interrupts neither a wait nor the reading of a pipe

@@ -8,17 +8,17 @@ from functools import cached_property
 from pathlib import Path
 
 from linkcore import log, urls
+from linkcore.context import HeadStart, Run
 from linkcore.extract import Document
 from linkcore.extract.rules import Usage
 from linkcore.files import in_project, is_under, relative
 from linkcore.links import Links
-from linkcore.markup import format_of
 from linkcore.run.beside.messages import Begin, Finish, Message, PageWritten, SourcesListed
-from linkcore.run.context import HeadStart, Run
 from linkcore.run.outbound import early_asker
 from linkcore.site.documents import EarlyDocuments
+from linkcore.source import format_of
 from linkcore.verdict.lookup import Link
-lazy from linkcore.mend.moves import prepare_moves
+lazy from linkcore.moves.follow import prepare_moves
 lazy from linkcore.outbound.early import EarlyAsker
 
 Receive = Callable[[bool], Message | None]  # the next message; it waits for one only if told to

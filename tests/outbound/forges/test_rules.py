@@ -2,10 +2,10 @@
 
 import pytest
 
-from linkcore.git.clone import web_url
-from linkcore.outbound.forges.graphql import find_api
-from linkcore.outbound.forges.links import read, splits
-from linkcore.outbound.forges.refs import RefList
+from linkcore.forges.clone import web_url
+from linkcore.forges.graphql import find_api
+from linkcore.forges.link_forms import read, splits
+from linkcore.forges.refs import RefList
 from linkcore.verdict.repository import is_next_version, judge_line
 
 

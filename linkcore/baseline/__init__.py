@@ -1,1 +1,0 @@
-"""The accepted findings, which let a site with old rot fail on new rot alone."""

@@ -1,0 +1,154 @@
+"""Judges relative links against the repository, as a code host follows them."""
+
+import posixpath
+import re
+from typing import NamedTuple
+from urllib.parse import quote
+
+from msgspec.structs import replace
+
+from linkcore import urls
+from linkcore.extra_files.tree import Tree
+from linkcore.locate.typed import LinkParts, split_link
+from linkcore.model import Code, Fix, Use, Verdict
+from linkcore.source import format_of
+from linkcore.source.files import Files
+from linkcore.verdict.anchors import anchor_of, has_anchor, missing_anchor
+from linkcore.verdict.nearest import Names
+from linkcore.verdict.spelling import forgotten_scheme
+lazy from linkcore.source.github import anchors_of
+
+_TOP = "file:///"  # a target in the repository is a URL that starts here
+_LINES = re.compile(r"L(\d{1,9})(?:C\d+)?(?:-L?\d+(?:C\d+)?)?")
+_MADE_BY_THE_HOST = re.compile(r"readme|[\w.-]+-ov-file|fn(?:ref)?-.*")
+
+
+class FileLinkCode(Code):
+    NO_FILE = "not-in-repository"
+    LETTER_CASE = "repository-letter-case"
+    IGNORED_BY_GIT = "ignored-by-git"
+    FOR_THE_SITE = "only-for-the-site"
+    NOT_A_SOURCE = "outside-the-sources"
+    NO_LINE = "no-such-line"
+
+
+class RepositoryLink(NamedTuple):
+    """Its paths start at the top of the repository."""
+
+    use: Use
+    file: str  # that has the link
+    root: str = ""  # where a link with a leading slash starts
+
+    @property
+    def parts(self) -> LinkParts:
+        return split_link(self.use.url)
+
+    @property
+    def path(self) -> str:
+        """Of the file that it names. It starts with `..` if that lies above the repository."""
+        typed = urls.decode(self.parts.path)
+        if not typed:
+            return self.file
+        path = posixpath.normpath(posixpath.join(self._start, typed.lstrip("/")))
+        return "" if path == "." else path
+
+    @property
+    def fragment(self) -> str:
+        return self.use.url.partition("#")[2]
+
+    @property
+    def target(self) -> str:
+        url = _TOP + quote(self.path, errors="surrogateescape")
+        return f"{url}#{self.fragment}" if self.fragment else url
+
+    def respelt(self, path: str) -> str:
+        """The link, had it named that file."""
+        prefix, typed, rest = self.parts
+        way = quote(posixpath.relpath(f"/{path}", f"/{self._start}"), errors="surrogateescape")
+        lead = re.match(r"/|\./|", typed)
+        assert lead
+        return prefix + lead[0] + way + ("/" if typed.endswith("/") else "") + rest
+
+    @property
+    def _start(self) -> str:
+        return self.root if self.parts.path.startswith("/") else posixpath.dirname(self.file)
+
+
+def path_of_target(url: str) -> str | None:
+    """None for a URL that is not in the repository."""
+    return urls.decode(url.removeprefix(_TOP)) if url.startswith(_TOP) else None
+
+
+def missing_file(link: RepositoryLink, tree: Tree) -> Verdict:
+    if path := tree.in_other_case(link.path):
+        reason = f"the letter case differs from {path}"
+        return Verdict("missing", reason, Fix("case", link.respelt(path)), code=FileLinkCode.LETTER_CASE)
+    fix = None
+    if path := tree.nearest(link.path):
+        fix = Fix("nearest", link.respelt(path), guess=True, doubt="only its name is alike")
+    return Verdict("missing", f"the repository has no {link.path}", fix, code=FileLinkCode.NO_FILE)
+
+
+class RepositoryJudge:
+    def __init__(self, tree: Tree, files: Files, ignored_by_git: set[str]) -> None:
+        self._tree, self._files, self._ignored_by_git = tree, files, ignored_by_git
+        self._anchors: dict[str, set[str] | None] = {}
+
+    def judge(self, link: RepositoryLink) -> Verdict | None:
+        if not self._tree.has(link.path):
+            return self._judge_absent(link)
+        if link.path in self._ignored_by_git and link.path != link.file:
+            reason = f"git ignores {link.path}, so the code host does not have it"
+            return Verdict("missing", reason, code=FileLinkCode.IGNORED_BY_GIT)
+        if lines := _LINES.fullmatch(link.fragment):
+            return self._judge_line(link.path, int(lines[1]))
+        return self._judge_anchor(link)
+
+    def _judge_absent(self, link: RepositoryLink) -> Verdict:
+        verdict = missing_file(link, self._tree)
+        if verdict.fix:
+            return verdict
+        return forgotten_scheme(link.use.url) or verdict
+
+    def _judge_line(self, path: str, line: int) -> Verdict | None:
+        source = self._files.get_outside(str(self._tree.top / path))
+        if source is None:
+            return None
+        last = source.text.removesuffix("\n").count("\n") + 1
+        if line <= last:
+            return None
+        return Verdict("suspect", f"{path} ends at line {last}", code=FileLinkCode.NO_LINE)
+
+    def _judge_anchor(self, link: RepositoryLink) -> Verdict | None:
+        anchor = anchor_of(link.fragment).removeprefix("user-content-")
+        if not anchor or _MADE_BY_THE_HOST.fullmatch(anchor):
+            return None
+        document = self._shown_at(link.path)
+        anchors = self._anchors_of(document)
+        # GitHub's script also tries the fragment in lower case.
+        if anchors is None or has_anchor(anchors, anchor) or urls.decode(anchor).lower() in anchors:
+            return None
+        verdict = missing_anchor(f"#{anchor}", document, Names(anchors))
+        if verdict.fix is None:
+            return verdict
+        mended = urls.without_fragment(link.use.url) + verdict.fix.url
+        return replace(verdict, fix=replace(verdict.fix, url=mended))
+
+    def _shown_at(self, path: str) -> str:
+        """A folder's page shows its README."""
+        for name in sorted(self._tree.entries(path)):
+            if name.lower() in ("readme.md", "readme.rst"):
+                return posixpath.join(path, name)
+        return path
+
+    def _anchors_of(self, path: str) -> set[str] | None:
+        """None for a file whose anchors cannot be known."""
+        if path not in self._anchors:
+            self._anchors[path] = None
+            if format_of(path) in ("markdown", "rst"):
+                self._read_anchors(path)
+        return self._anchors[path]
+
+    def _read_anchors(self, path: str) -> None:
+        if source := self._files.get_outside(str(self._tree.top / path)):
+            self._anchors[path] = anchors_of(source.text, source.form)

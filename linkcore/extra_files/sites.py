@@ -1,0 +1,88 @@
+"""Tells a site's sources, whose links are the generator's to resolve, from files read on a code host."""
+
+import os
+from collections import defaultdict
+from functools import cached_property
+from pathlib import Path
+
+from linkcore import log
+from linkcore.errors import LinkguardError
+from linkcore.files import is_under
+from linkcore.generators import registry
+from linkcore.generators.base import Project
+from linkcore.locate.layout import Layout
+from linkcore.source import format_of
+
+_READ_ON_THE_HOST = ("readme", "changelog", "changes", "history", "contributing", "security")
+
+
+def is_read_on_the_host(path: str) -> bool:
+    return Path(path).stem.lower() in _READ_ON_THE_HOST
+
+
+class Sites:
+    """The run's own site, and any other that has its config in the repository."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._by_folder: dict[Path, Project | None] = {layout.project.root: layout.project}
+
+    def owner_of(self, path: str) -> Project | None:
+        """The site that has this file among its sources."""
+        layout, real = self._layout, os.path.realpath(path)
+        if _has_source(layout.project, real) or (layout.settings.content and layout.is_content(real)):
+            return layout.project
+        for folder in Path(path).parents:
+            if not folder.is_relative_to(layout.files.readable_folder):
+                break
+            project = self._project_in(folder)
+            if project and _has_source(project, real):
+                return project
+        return None
+
+    def pages_showing(self, path: str) -> list[str]:
+        """The site's sources that include the file as it is, or are symlinks to it."""
+        return self._shown_in.get(os.path.realpath(path), [])
+
+    @cached_property
+    def _shown_in(self) -> dict[str, list[str]]:
+        files, shown_in = self._layout.files, defaultdict(list)
+        for path in self._layout.content:
+            page = files.get(path) if format_of(path) in ("markdown", "rst") else None
+            if page is None:
+                continue
+            if os.path.islink(path):
+                shown_in[page.path].append(path)
+            for include in page.includes:
+                source = files.included(include, page, os.path.dirname(path))
+                if source and not include.rebased:
+                    shown_in[source.path].append(path)
+        return shown_in
+
+    def _project_in(self, folder: Path) -> Project | None:
+        if folder not in self._by_folder:
+            self._by_folder[folder] = _read_project(folder)
+        return self._by_folder[folder]
+
+
+def _read_project(folder: Path) -> Project | None:
+    config = registry.config_in(folder)
+    if config is None:
+        return None
+    try:
+        return config.generator.read(config.file).project
+    except LinkguardError as error:  # a template for new projects, say
+        log.debug("%s; every file under %s is taken for a source", error, folder)
+        return Project(root=folder, config_file=config.file)
+
+
+def _has_source(project: Project, real_path: str) -> bool:
+    if project.config_file is None:
+        return False
+    if project.content_dir is None or not project.content_dir.is_dir():
+        # Its sources could be anywhere but beside the config.
+        return is_under(os.path.dirname(os.path.dirname(real_path)), os.path.realpath(project.root))
+    if Path(real_path).parent == project.root.resolve() and is_read_on_the_host(real_path):
+        return False  # even where the whole project is the folder of sources
+    folders = [project.content_dir, *project.shared_sources]
+    return any(is_under(real_path, os.path.realpath(folder)) for folder in folders)

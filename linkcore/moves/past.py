@@ -1,0 +1,211 @@
+"""The sources as they were, from git."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from linkcore import log
+from linkcore.files import is_under, relative
+from linkcore.git.repository import FileChange, Git, GitError
+from linkcore.locate.layout import Layout
+from linkcore.locate.routes import default_names, route, slug
+from linkcore.moves.likeness import Prose, share
+from linkcore.moves.renames import Rename, renames_in
+from linkcore.source import format_of
+from linkcore.source.files import SourceFile
+
+_COMMITS = 2000
+_VERSIONS = 30  # of one file
+_RECENT_COMMITS = 10
+_RECENT_FILES = 500
+_A_TRACE = 0.2
+PROSE = ("markdown", "rst")
+
+
+class _Before(NamedTuple):
+    change: FileChange
+    source: SourceFile  # as it was
+
+
+class Past:
+    """Paths are as the project names them, which may be through a symlink."""
+
+    def __init__(self, git: Git, layout: Layout, folder: str) -> None:
+        self._git, self._layout = git, layout
+        self._folder, self._real_folder = folder, os.path.realpath(folder)
+        self._renames = renames_in(git, folder, layout.project.site_dir)
+        self._blobs_by_folder: dict[str, dict[str, list[str]]] = {}
+        self._links: dict[str, set[str]] = {}
+        self._sources: dict[str, SourceFile] = {}
+
+    def read_ahead(self) -> None:
+        """Asks git all that depends on no finding. The answers stay with the Git."""
+        if self._git.is_partial:  # what it lacks is worth a note only if a finding needs it
+            return
+        self._renames.read_ahead()
+        self._blobs_under(self._real_folder)
+        log.debug("%d sources have changed lately", len(self._lately_changed))
+
+    def successor(self, file: str) -> Rename | None:
+        """What a file that is gone has become."""
+        if "\0" in file or os.path.exists(file):
+            return None
+        rename = self._renames.successor(os.path.realpath(file))
+        return rename._replace(old=file, new=self._named(rename.new)) if rename else None
+
+    def predecessors(self, file: str) -> list[Rename]:
+        renames = self._renames.predecessors(os.path.realpath(file))
+        return [rename._replace(old=self._named(rename.old), new=file) for rename in renames]
+
+    def deleted_source(self, path: str) -> str | None:
+        """The file, now gone, that a path of the site was made from."""
+        files = [file for file in self._deleted_by_route.get(route(path), []) if not os.path.exists(file)]
+        if len(files) > 1:  # `a.md` became `a/index.md`, and then moved on
+            successors = {rename.new: rename.old for rename in map(self.successor, files) if rename}
+            files = list(successors.values())
+        return files[0] if len(files) == 1 else None
+
+    def source_of_slug(self, path: str) -> str | None:
+        """The file that has lately moved away with, or lost, the slug that a path of the site ends in."""
+        files = self._by_lost_slug.get(slug(route(path).rpartition("/")[2]), set())
+        return next(iter(files)) if len(files) == 1 else None
+
+    def is_rewritten(self, file: str) -> bool:
+        """Whether a file lost nearly all its text with its slug, as when it is used for another post."""
+        for change, before in self._lately_changed:
+            now = self._now(change) if self._named(change.old) == file else None
+            if now is not None and _slugs_of(before) - _slugs_of(now):
+                old, new = (Prose.of_file(file, s.text.encode(errors="replace")) for s in (before, now))
+                return bool(old.phrases) and share(old.phrases, new.phrases) < _A_TRACE
+        return False
+
+    def origin_of_line(self, source: SourceFile, offset: int) -> str | None:
+        """The other file that the line at this offset was lately cut from."""
+        start = source.text.rfind("\n", 0, offset) + 1
+        line = source.text[start:].partition("\n")[0].strip()
+        commits = self._recent_commits.get(source.path, ())
+        origins = set()
+        for change, before in self._lately_changed if commits else ():
+            if change.commit in commits and change.old != source.path and line in before.text:
+                now = self._now(change)
+                if now is None or line not in now.text:
+                    origins.add(self._named(change.old))
+        return origins.pop() if len(origins) == 1 else None
+
+    def links_before(self, rename: Rename) -> set[str]:
+        """Those that the file had under its old name."""
+        if not self._links:  # a folder's files move together, and one process can read them all
+            deleted = [c for c in self._recent_changes if c.status == "D" and format_of(c.old) in PROSE]
+            self._read({change.old_blob: change.old for change in deleted})
+        if rename.old_blob not in self._links:
+            before = self._read({rename.old_blob: rename.old})
+            self._links[rename.old_blob] = {found.link for file in before for found in file.scan.occurrences}
+        return self._links[rename.old_blob]
+
+    def versions(self, file: str) -> Iterator[SourceFile]:
+        """What was committed under the file's present and former names, the latest first."""
+        for name in self._names_of(file):
+            blobs = self._blobs_under(self._scope_of(name)).get(os.path.realpath(name), [])
+            yield from self._read(dict.fromkeys(blobs[:_VERSIONS], name))
+
+    def text_beside(self, version: SourceFile, file: str) -> str | None:
+        """What another file said when a version that `versions` gave was last current; None if unknown."""
+        try:
+            commit = "HEAD"
+            for change in self._git.history(f"-n{_COMMITS}", "--", self._scope_of(version.path)):
+                if self._sources.get(change.old_blob) is version:
+                    commit = f"{change.commit}^"
+                    break
+            paths = [os.path.realpath(name) for name in self._names_of(file)]
+            names = [(commit, relative(path, self._git.top)) for path in paths if "\n" not in path]
+            contents = self._git.blobs(list(filter(None, self._git.ids_at(names))))
+        except GitError, UnicodeError:
+            return None
+        return None if None in contents else b" ".join(filter(None, contents)).decode(errors="replace")
+
+    def _names_of(self, file: str) -> list[str]:
+        return [file, *(rename.old for rename in self.predecessors(file))]
+
+    def _scope_of(self, file: str) -> str:
+        """One question to git covers the folder. A file elsewhere needs its own."""
+        path = os.path.realpath(file)
+        return self._real_folder if is_under(path, self._real_folder) else path
+
+    def _now(self, change: FileChange) -> SourceFile | None:
+        return self._layout.files.get(self._named(change.old)) if os.path.isfile(change.old) else None
+
+    def _read(self, files_by_blob: dict[str, str]) -> list[SourceFile]:
+        """Returns the versions that git can read."""
+        unread = [blob for blob in files_by_blob if blob not in self._sources]
+        try:
+            contents = self._git.contents(unread)
+        except GitError:
+            contents = [None] * len(unread)
+        dialect = self._layout.project.generator.python_markdown
+        for blob, data in zip(unread, contents, strict=True):
+            file = files_by_blob[blob]
+            if data is not None:
+                self._sources[blob] = SourceFile(file, file, data, format_of(file) or "markdown", dialect)
+        return [self._sources[blob] for blob in files_by_blob if blob in self._sources]
+
+    @cached_property
+    def _recent_changes(self) -> list[FileChange]:
+        """Those that are not committed, and those of the last few commits."""
+        try:
+            uncommitted = self._git.uncommitted(self._real_folder)
+            return uncommitted + self._git.history(f"-n{_RECENT_COMMITS}", "--", self._real_folder)
+        except GitError:
+            return []
+
+    @cached_property
+    def _recent_commits(self) -> dict[str, set[str]]:
+        """By the path that they touched."""
+        commits = defaultdict(set)
+        for change in self._recent_changes:
+            commits[change.new].add(change.commit)
+        return commits
+
+    @cached_property
+    def _lately_changed(self) -> list[_Before]:
+        changes = [c for c in self._recent_changes if c.status != "A" and format_of(c.old) in PROSE]
+        del changes[_RECENT_FILES:]
+        self._read({change.old_blob: change.old for change in changes})
+        return [_Before(c, self._sources[c.old_blob]) for c in changes if c.old_blob in self._sources]
+
+    @cached_property
+    def _by_lost_slug(self) -> dict[str, set[str]]:
+        files = defaultdict(set)
+        for change, before in self._lately_changed:
+            # Counted, since a file is often named after the title that it has lost.
+            for lost in filter(None, _slugs_of(before) - _slugs_of(self._now(change))):
+                files[lost].add(self._named(change.old))
+        return files
+
+    def _blobs_under(self, scope: str) -> dict[str, list[str]]:
+        if scope not in self._blobs_by_folder:
+            blobs = self._blobs_by_folder[scope] = defaultdict(list)
+            try:
+                for change in self._git.history(f"-n{_COMMITS}", "--", scope):
+                    # A deletion has no new content, and a merge's own edits show only as the next one's old.
+                    for blob in (change.new_blob, change.old_blob):
+                        if blob.strip("0") and blob not in blobs[change.new][-1:]:
+                            blobs[change.new].append(blob)
+            except GitError as error:
+                log.debug("no earlier version is known: %s", error)
+        return self._blobs_by_folder[scope]
+
+    @cached_property
+    def _deleted_by_route(self) -> dict[str, list[str]]:
+        routes = defaultdict(list)
+        for path in self._renames.deleted():
+            routes[route(relative(path, self._real_folder))].append(self._named(path))
+        return routes
+
+    def _named(self, real_path: str) -> str:
+        return os.path.normpath(os.path.join(self._folder, relative(real_path, self._real_folder)))
+
+
+def _slugs_of(source: SourceFile | None) -> Counter[str]:
+    return Counter(map(slug, default_names(source))) if source else Counter()

@@ -1,1 +1,0 @@
-"""Acts on what `verdict.hosts` knows of particular hosts."""

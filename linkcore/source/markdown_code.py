@@ -1,0 +1,231 @@
+"""Hides the code samples of a Markdown text: fences, indented blocks and spans."""
+
+import re
+from collections import defaultdict, deque
+from typing import Literal, NamedTuple
+
+from linkcore.source.occurrences import blank
+
+TAB = 4
+_FENCE = re.compile(r"(?:(?:[-*+:]|\d+[.)])[ \t]+)?(`{3,}+(?!.*`)|~{3,}+(?!.*~~~))")
+_PROSE_FENCE = re.compile(
+    r"(?:`{3,}+|~{3,}+)\{(?:admonition|attention|caution|danger|error|hint|important|note|seealso|tip|warning)\}"
+)
+_ITEM = re.compile(r"(?:[-*+]|\d+[.)])(?:[ \t]|$)")
+# An admonition, a tab, a footnote, a definition or a directive's options: what follows is indented.
+_CONTAINER = re.compile(r"(?:!!!|\?\?\?\+?) ?\w|===[+!]{0,2} +\"|\[\^[^\]]*\]:|:(?:::)?[ \t]")
+_ONE_LINER = re.compile(r"#|(?:[-*_=][ \t]*+){3,}$|///")
+HTML_BLOCK = re.compile(
+    r"<(address|article|aside|blockquote|center|details|div|dl|figure|footer|form|h[1-6]|header|iframe|main"
+    r"|nav|object|ol|p|pre|section|table|ul|video)(?=[\s>]|$)(?![^>]*\smarkdown)",
+    re.I,
+)
+_HIGHLIGHT_TAG = re.compile(r"\{(?:%-?|\{[<%])\s*(highlight|code|codeblock)\s")
+
+
+class _Line(NamedTuple):
+    quotes: int
+    indent: int  # not counting the marks of block quotes
+    body: str
+
+
+class _Container(NamedTuple):
+    quotes: int
+    indent: int  # of its marker
+
+
+class _Block(NamedTuple):
+    end: int  # the line after it
+    kind: Literal["code", "html", "text", "blank"]
+
+
+def hide_code(text: str, python_markdown: bool, *, indented_code: bool = True) -> str:
+    """The text with blanks for its code, and for the marks of its block quotes."""
+    raw = text.split("\n")
+    lines = [_split(line) for line in raw]
+    shown = [line.body.rjust(len(whole)) for line, whole in zip(lines, raw, strict=True)]
+    blocks = _BlockReader(lines, python_markdown, indented_code)
+    number = 0
+    while number < len(lines):
+        end, kind = blocks.read(number)
+        block = "\n".join(shown[number:end])
+        if kind == "code":
+            shown[number:end] = blank(block).split("\n")
+        elif kind == "text" and "`" in block:
+            shown[number:end] = hide_spans(block).split("\n")
+        number = end
+    return "\n".join(shown)
+
+
+def _split(line: str) -> _Line:
+    body = line.lstrip(" \t>")
+    if len(body) == len(line):
+        return _Line(0, 0, line)
+    margin = line[: len(line) - len(body)].expandtabs(TAB)
+    return _Line(margin.count(">"), len(margin.replace("> ", "").replace(">", "")), body)
+
+
+class _BlockReader:
+    """Reads one block after another, and tracks the lists and admonitions that they are in."""
+
+    def __init__(self, lines: list[_Line], python_markdown: bool, indented_code: bool) -> None:
+        self.indented_code = indented_code
+        self.lines = lines
+        self.python_markdown = python_markdown
+        self.prose_closer = -1  # the line that ends the last fence around prose
+        self.containers: list[_Container] = []
+        self.unclosed: set[str] = set()  # each is searched to the end of the text only once
+
+    def read(self, number: int) -> _Block:
+        """The block that starts at that line."""
+        line = self.lines[number]
+        if not line.body:
+            return _Block(number + 1, "blank")
+        while self.containers and not self._holds(self.containers[-1], line):
+            self.containers.pop()
+        margin = self.containers[-1].indent + TAB if self.containers else 0
+        if self.indented_code and line.indent >= margin + TAB:
+            return _Block(number + 1, "code")
+        if _ONE_LINER.match(line.body):
+            return _Block(number + 1, "text")
+        if _ITEM.match(line.body) or _CONTAINER.match(line.body):
+            self.containers.append(_Container(line.quotes, margin if self.python_markdown else line.indent))
+        if self._bounds_fenced_prose(number):
+            return _Block(number + 1, "code")
+        if end := self._fence_end(number) or self._highlight_end(number):
+            return _Block(end, "code")
+        if end := self._html_end(number):
+            return _Block(end, "text" if line.indent else "html")
+        if line.body.startswith(("!!!", "???", "===")):
+            return _Block(number + 1, "text")
+        return _Block(self._paragraph_end(number), "text")
+
+    def _bounds_fenced_prose(self, number: int) -> bool:
+        """Whether a line is a fence of one of MyST's admonitions, whose content is no code."""
+        if number > self.prose_closer and _PROSE_FENCE.match(self.lines[number].body):
+            if end := self._fence_end(number):
+                self.prose_closer = end - 1
+                return True
+            return False
+        return number == self.prose_closer and bool(_FENCE.match(self.lines[number].body))
+
+    def _holds(self, container: _Container, line: _Line) -> bool:
+        needed = TAB if self.python_markdown else 2
+        return line.quotes >= container.quotes and line.indent >= container.indent + needed
+
+    def _paragraph_end(self, number: int) -> int:
+        first = self.lines[number]
+        lists_interrupt = bool(self.containers) or not self.python_markdown
+        for end in range(number + 1, len(self.lines)):
+            quotes, indent, body = self.lines[end]
+            if not body or quotes > first.quotes:
+                return end
+            if body[0].isalpha():
+                continue
+            if _FENCE.match(body) or _HIGHLIGHT_TAG.match(body):
+                return end
+            if indent < first.indent + (2 * TAB if self.containers else TAB) and (
+                body[0] == "|"
+                or _ONE_LINER.match(body)
+                or _CONTAINER.match(body)
+                or HTML_BLOCK.match(body)
+                or (lists_interrupt and _ITEM.match(body))
+            ):
+                return end
+        return len(self.lines)
+
+    def _fence_end(self, number: int) -> int | None:
+        opener = self.lines[number]
+        fence = _FENCE.match(opener.body)
+        if fence is None or fence[1][0] in self.unclosed:
+            return None
+        deepest = opener.indent + fence.start(1) + TAB - 1
+        for end in range(number + 1, len(self.lines)):
+            quotes, indent, body = self.lines[end]
+            if quotes < opener.quotes and body:
+                return end
+            closes = body.startswith(fence[1]) and not body.rstrip().strip(fence[1][0])
+            if closes and quotes == opener.quotes and indent <= deepest:
+                return end + 1
+        if not self.python_markdown:
+            return len(self.lines)
+        self.unclosed.add(fence[1][0])
+        return None
+
+    def _highlight_end(self, number: int) -> int | None:
+        """Jekyll's and Hugo's tags for code samples."""
+        tag = _HIGHLIGHT_TAG.match(self.lines[number].body)
+        return tag and self._balanced_end(number, rf"\{{[{{<%-]{{1,2}}\s*(end|/)?{tag[1]}\b")
+
+    def _html_end(self, number: int) -> int | None:
+        """Indentation means nothing inside raw HTML."""
+        body = self.lines[number].body
+        if body.startswith("<!--"):
+            return self._balanced_end(number, "<!--|(-->)")
+        tag = HTML_BLOCK.match(body)
+        return tag and self._balanced_end(number, rf"(?i)<(/)?{tag[1].lower()}(?=[\s>]|$)")
+
+    def _balanced_end(self, number: int, pattern: str) -> int | None:
+        """`pattern` matches opening and closing tags; its group tells the closing ones."""
+        if pattern in self.unclosed:
+            return None
+        depth, tags = 0, re.compile(pattern)
+        for end in range(number, len(self.lines)):
+            for closing in tags.findall(self.lines[end].body):
+                depth += -1 if closing else 1
+            if depth <= 0:
+                return end + 1
+        self.unclosed.add(pattern)
+        return None
+
+
+def hide_spans(block: str) -> str:
+    """A span runs from some backticks to the next run of as many."""
+    runs = [run.span() for run in re.finditer("`+", block)]
+    starts: defaultdict[int, deque[int]] = defaultdict(deque)
+    for start, end in runs:
+        starts[end - start].append(start)
+    parts: list[str] = []
+    position = 0
+    for start, end in runs:
+        if start < position:
+            continue
+        if block[start - 1 : start] == "\\" and block[start - 2 : start] != "\\\\":
+            start += 1
+        closers = starts[end - start]
+        while closers and closers[0] < end:
+            closers.popleft()
+        if closers:
+            stop = closers[0] + end - start
+            parts += block[position:start], blank(block[start:stop])
+            position = stop
+    return "".join(parts) + block[position:]
+
+
+def paragraph_end(text: str, position: int) -> int:
+    """Where the next block ends: a heading, a paragraph, or a list or admonition with all that it holds."""
+    first: _Line | None = None
+    after_gap = False
+    for found in re.compile(".*\n?").finditer(text, position):
+        line = _split(found[0].rstrip())
+        if first is None:
+            if line.body.startswith("#"):
+                return found.end()
+            if line.body:
+                first = line
+        elif not line.body:
+            after_gap = not line.quotes
+        elif _continues(first, line, after_gap):
+            after_gap = False
+        else:
+            return found.start()
+    return len(text)
+
+
+def _continues(first: _Line, line: _Line, after_gap: bool) -> bool:
+    is_inside = line.indent > first.indent
+    if not after_gap:
+        return is_inside or not line.body.startswith("#")
+    if _ITEM.match(first.body):
+        return is_inside or (line.indent == first.indent and bool(_ITEM.match(line.body)))
+    return is_inside and bool(_CONTAINER.match(first.body))
