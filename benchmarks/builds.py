@@ -16,7 +16,7 @@ from benchmarks.timing import ENV, Command, run, show, side_by_side
 from linkcore import urls
 from linkcore.context import Run
 from linkcore.run.discover import discover
-from linkcore.run.reading import read_links
+from linkcore.run.pipeline import read_links
 
 
 def _copies(scratch: Path, options: Namespace) -> list[Path]:

@@ -4,7 +4,7 @@ from linkcore.errors import LinkguardError
 from linkcore.generators.base import Description
 from linkcore.generators.registry import generator_named
 from linkcore.report.rebuilds import Rebuilds
-from linkcore.run.beside.messages import Mode, PageWritten
 from linkcore.run.build import Build
+from linkcore.run.messages import Mode, PageWritten
 
 __all__ = ["Build", "Description", "LinkguardError", "Mode", "PageWritten", "Rebuilds", "generator_named"]

@@ -12,17 +12,16 @@ from msgspec.structs import replace
 from linkcore import urls
 from linkcore.context import Run
 from linkcore.errors import LinkguardError
-from linkcore.extra_files.check import targets_in
+from linkcore.extra_files.check import extra_files, targets_in
 from linkcore.extra_files.relative import path_of_target
 from linkcore.files import is_under
 from linkcore.generators.base import Project
 from linkcore.model import Finding, Use
-from linkcore.run.annotate import redacted
-from linkcore.run.outside import extra_files
 from linkcore.settings import Settings
 from linkcore.site.files import SiteFiles
-from linkcore.site.read import all_links, open_files
-from linkcore.source.github import slug
+from linkcore.site.read import all_links, require_build
+from linkcore.source import is_document
+from linkcore.source.github import github_slug
 
 Matcher = Callable[[str], bool]  # of a link's absolute URL, without its fragment
 
@@ -35,7 +34,8 @@ class Listing(NamedTuple):
 def list_links(project: Project, settings: Settings, wanted: str | None, *, quiet: bool) -> Listing:
     project.require_fresh_build()
     with Run(project, replace(settings, severity={}, since=""), quiet=quiet) as run:
-        files = open_files(project, settings)
+        require_build(run.site)
+        files = run.site.files
         is_wanted = _selector(run, files, wanted)
         uses = defaultdict(list)
         run.progress.stage("reading the links")
@@ -44,27 +44,26 @@ def list_links(project: Project, settings: Settings, wanted: str | None, *, quie
                 uses[target].append(use)
         run.progress.stage("finding the lines")
         outbound = {target for target in uses if _is_outbound(target, files)}
-        places = list(map(redacted, run.sources.places_of(uses, outbound)))
-        if not run.sources.layout.has_sources():
+        places = list(map(Finding.redacted, run.locator.places_of(uses, outbound)))
+        if not run.site.sources.are_known():
             return Listing(places, [])
     return Listing([place for place in places if not place.built_at], _one_for_each_target(places))
 
 
 def _every_link(run: Run, files: SiteFiles) -> Iterator[tuple[str, Use]]:
     yield from all_links(files)
-    for path in extra_files(run, notes=[]):
-        yield from targets_in(path, run.sources.files, files.url)
+    for path in extra_files(run.site, notes=[]):
+        yield from targets_in(path, run.site.sources, files.url)
 
 
 def _is_in_a_table_of_contents(use: Use, run: Run) -> bool:
     """Such a link follows its heading by itself, and could be taken for one that another page types."""
     if use.outside or not use.url.startswith("#"):
         return False
-    path = run.sources.layout.source_of(use.page)
-    source = run.sources.files.get(path) if path else None
-    if source is None or source.includes:
+    parts = run.site.parts_of(use.page)
+    if not parts or parts[0].source.includes:
         return False
-    return use.url not in source.text and urls.decode(use.url) not in source.text
+    return use.url not in parts[0].source.text and urls.decode(use.url) not in parts[0].source.text
 
 
 def _is_outbound(target: str, files: SiteFiles) -> bool:
@@ -90,7 +89,7 @@ def _selector(run: Run, files: SiteFiles, wanted: str | None) -> Callable[[str],
     if os.path.exists(wanted):
         name, heading = wanted, ""
     is_the_place = cache(_matcher(run, files, name))
-    anchors = {urls.decode(heading), slug(heading)}
+    anchors = {urls.decode(heading), github_slug(heading)}
 
     def is_wanted(target: str) -> bool:
         url, _, fragment = target.partition("#")
@@ -102,7 +101,7 @@ def _selector(run: Run, files: SiteFiles, wanted: str | None) -> Callable[[str],
 def _matcher(run: Run, files: SiteFiles, name: str) -> Matcher:
     if urls.is_web(name):
         return _url_matcher(files, name)
-    for start in (Path.cwd(), run.project.root, run.sources.layout.content_dir):
+    for start in (Path.cwd(), run.project.root, run.site.sources.content_dir):
         if name and os.path.exists(path := os.path.join(start, name)) and name != "/":
             return _file_matcher(run, files, os.path.realpath(path))
     if name.startswith("/"):
@@ -116,19 +115,19 @@ def _matcher(run: Run, files: SiteFiles, name: str) -> Matcher:
 
 
 def _may_be_a_host(name: str) -> bool:
-    is_source = name.lower().endswith((".md", ".rst", ".html", ".ipynb", ".png"))
+    is_source = is_document(name) or name.lower().endswith(".png")
     return ("." in name or name.startswith("localhost")) and not is_source and not name.startswith(".")
 
 
 def _file_matcher(run: Run, files: SiteFiles, path: str) -> Matcher:
     """`path` is a source, a built file or any other of the repository's, or a folder of them."""
-    layout = run.sources.layout
+    site = run.site
 
     def matches(url: str) -> bool:
         if (in_repository := path_of_target(url)) is not None:
-            origins = [layout.files.readable_folder / in_repository]
+            origins = [site.sources.readable_folder / in_repository]
         elif urls.is_web(url) and (built := files.file_at(url)):
-            source = layout.source_of(built) or os.path.join(layout.content_dir, built)
+            source = site.source_of(built) or os.path.join(site.sources.content_dir, built)
             origins = [Path(source), Path(str(run.project.site_dir), built)]
         else:
             return False

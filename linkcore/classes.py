@@ -46,4 +46,5 @@ CLASSES: dict[Kind, FindingClass] = {
 }
 DEFAULT_SEVERITY = {kind: entry.severity for kind, entry in CLASSES.items()}
 UNSETTLED = tuple(kind for kind, entry in CLASSES.items() if not entry.settled)
+GONE: tuple[Kind, ...] = ("dead", "suspect")  # an outbound page seems to be no longer there
 REMOVALS: tuple[Kind, ...] = ("removed", "removed-anchor")  # of published URLs, which need not be linked to

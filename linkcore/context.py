@@ -9,12 +9,13 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from linkcore.generators.base import Project
-from linkcore.locate import Sources
 from linkcore.progress import Progress
 from linkcore.settings import Settings
-from linkcore.source.files import Scans
-lazy from linkcore.git.repository import Git
+from linkcore.site.map import SiteMap
+from linkcore.source.files import SourceFiles
+lazy from linkcore.git.history import Repository
 lazy from linkcore.history import History
+lazy from linkcore.locate.locator import Locator
 lazy from linkcore.net.network import Network
 lazy from linkcore.site.documents import EarlyDocuments
 
@@ -22,9 +23,9 @@ lazy from linkcore.site.documents import EarlyDocuments
 class HeadStart(NamedTuple):
     """Work that was done while the site was being built."""
 
-    scans: Scans | None = None
+    sources: SourceFiles | None = None
     documents: EarlyDocuments | None = None
-    git: Git | None = None
+    git: Repository | None = None
     network: Network | None = None  # with the requests that are still under way
 
 
@@ -37,7 +38,7 @@ class Run:
         self.head_start = head_start or HeadStart()
         self.project, self.settings = project, settings
         self.started = time.time()
-        self.sources = Sources(project, settings, self.head_start.scans)
+        self.site = SiteMap(project, settings, self.head_start.sources)
         self.progress = Progress(quiet=quiet)
         self.exits = ExitStack()
         if self.head_start.network:
@@ -56,6 +57,10 @@ class Run:
         self.exits.close()
 
     @cached_property
+    def locator(self) -> Locator:
+        return Locator(self.site)
+
+    @cached_property
     def network(self) -> Network:
         return self.exits.enter_context(Network(self.settings, self.project.root))
 
@@ -64,9 +69,9 @@ class Run:
         return self.exits.enter_context(History(self.settings, self.project.root))
 
     @cached_property
-    def git(self) -> Git:
+    def git(self) -> Repository:
         download_s = 0 if self.settings.offline else self.settings.deadline_s
-        return self.head_start.git or Git(self.project.root, download_s=download_s)
+        return self.head_start.git or Repository(self.project.root, download_s=download_s)
 
     @property
     def requests(self) -> int:
@@ -78,7 +83,7 @@ class Run:
 
     def resource_notes(self) -> list[str]:
         """What went wrong with the cache, the history, git or the sources."""
-        notes = self.sources.notes()
+        notes = self.site.sources.notes()
         if "network" in self.__dict__:
             self.network.cache.flush()
             notes += self.network.cache.notes

@@ -7,9 +7,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from msgspec.structs import replace
+
 from linkcore import urls
+from linkcore.classes import GONE, UNSETTLED
 from linkcore.files import HISTORY_FILE, LOCK_WAIT_S, is_damage, make_state_dir, require_inside
-from linkcore.model import TrendPoint
+from linkcore.model import TrendPoint, Verdict
 from linkcore.settings import Settings
 
 # The format's version is the number of these that have run, kept in PRAGMA user_version. Only append.
@@ -144,6 +147,12 @@ class History:
     def link(self, url: str) -> LinkRecord | None:
         rows = self.database.read(f"{_LINKS} WHERE url = ?", _key(url))
         return LinkRecord(*rows[0]) if rows else None
+
+    def with_dates(self, verdict: Verdict, url: str) -> Verdict:
+        """Returns a failing link's verdict with the days on which it last worked and began to fail."""
+        if verdict.kind in (*GONE, *UNSETTLED) and (record := self.link(url)):
+            return replace(verdict, last_ok=record.last_ok, failing_since=record.failing_since)
+        return verdict
 
     def links(self, containing: str = "") -> list[LinkRecord]:
         rows = self.database.read(f"{_LINKS} WHERE instr(url, ?) ORDER BY url", _key(containing))

@@ -1,11 +1,14 @@
 """The data that passes between the stages of a run."""
 
+import re
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
-from linkcore.classes import RANK, Kind, Severity
+from linkcore import urls
+from linkcore.classes import RANK, UNSETTLED, Kind, Severity
 
 FixKind = Literal[
     "redirect",
@@ -130,6 +133,53 @@ class Finding(Struct, frozen=True, kw_only=True):
     @property
     def place(self) -> Place:
         return Place(self.file, self.line, self.typed)
+
+    def order(self) -> tuple[str, int, str, str]:
+        """Returns the key by which reports sort findings."""
+        return self.file, self.line or 0, self.typed, self.kind
+
+    def redacted(self) -> Finding:
+        """Returns the finding with its secrets masked, after which it can be neither located nor mended."""
+        redact, fix = urls.redact, self.fix
+        links = [self.url, self.typed, self.target]
+        if self.kind == "invalid":  # perhaps because of a `/` or a space in its password
+            links = [re.sub(r"(?s)^([^/]*//)[^/:]*:.*@", rf"\1{urls.MASK}@", link, count=1) for link in links]
+        if fix:
+            fix = replace(fix, url=redact(fix.url), doubt=redact(fix.doubt), edits=())
+            fix = replace(fix, advice=redact(fix.advice), paste=redact(fix.paste))
+        url, typed, target = map(redact, links)
+        return replace(
+            self,
+            url=url,
+            typed=typed,
+            target=target,
+            reason=redact(self.reason),
+            file=redact(self.file),
+            built_at=redact(self.built_at),
+            manual=self.manual and redact(self.manual),
+            pages=tuple(map(redact, self.pages)),
+            fix=fix,
+        )
+
+
+class Outbound(Struct, kw_only=True):
+    """What became of each outbound target."""
+
+    online: bool = True
+    verdicts: dict[str, Verdict | None] = {}  # None is fine
+    skipped: dict[str, str] = {}  # target: the rule that leaves it alone
+    unasked: set[str] = field(default_factory=set)  # never really asked, whether or not they have a verdict
+    cached: int = 0
+    notes: list[str] = []
+    problems: list[Problem] = []  # that concern no one link of the pages
+    portal: bool = False  # something answers in every host's name, so nothing more should be asked
+
+    @property
+    def unclear(self) -> set[str]:
+        """The targets of which no answer says whether they work."""
+        return self.unasked | {
+            url for url, found in self.verdicts.items() if found and found.kind in UNSETTLED
+        }
 
 
 class TrendPoint(Struct, frozen=True):

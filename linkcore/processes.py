@@ -1,8 +1,9 @@
-"""Starts a process that runs one function over a pair of pipes.
+"""Starts child processes, each of which runs one function over a pair of pipes.
 
 multiprocessing would run a generator's main script again, and takes longer to import than a small check.
 """
 
+import importlib
 import os
 import signal
 import sys
@@ -14,24 +15,14 @@ from typing import IO, NamedTuple
 lazy import subprocess
 
 import linkcore
+lazy from linkcore.files import readable_folder
 
 Work = Callable[[IO[bytes], IO[bytes]], None]  # from what it reads to what it writes
 
-_START = "import sys; sys.path += sys.argv[1:]; from {module} import {name}; {name}({arguments})"
+_START = "import sys; sys.path += sys.argv[3:]; from linkcore.processes import serve; serve(*sys.argv[1:3])"
 _INSTALLED = ("site-packages", "dist-packages")
 
 _PROCESSOR_FIELD = 36  # of /proc/self/stat, counted after the command's name; see proc_pid_stat(5)
-
-
-def python_command(function: Callable[..., None], arguments: str = "", *options: str) -> list[str]:
-    """Returns the command that calls one of linkcore's functions in a new interpreter.
-
-    That gets no folder that a hook or a config has put on sys.path, where a `types.py` would hide Python's.
-    """
-    installed = [folder for folder in map(str, sys.path) if os.path.basename(folder) in _INSTALLED]
-    ours = os.path.dirname(linkcore.__path__[0])
-    start = _START.format(module=function.__module__, name=function.__name__, arguments=arguments)
-    return [sys.executable or "", *options, "-P", "-c", start, *installed, ours]
 
 
 class Child(NamedTuple):
@@ -41,6 +32,7 @@ class Child(NamedTuple):
     wait: Callable[[], object]
 
     def stop(self) -> None:
+        """Kills the process, and lets another thread wait for its end."""
         self.kill()
         threading.Thread(target=self.wait, daemon=True).start()
 
@@ -71,16 +63,39 @@ def fork(work: Work) -> Child:
     return Child(*ours, kill=lambda: os.kill(pid, signal.SIGKILL), wait=lambda: os.waitpid(pid, 0))
 
 
-def spawn(work: Work) -> Child:
-    """A new interpreter. Raises OSError."""
+def spawn(work: Work, project: Path) -> Child:
+    """Runs one of linkcore's functions in a new interpreter.
+
+    It raises OSError if there is none to spare. The child gets none of the project's folders on its path,
+    where a `types.py` would hide Python's. It is in a process group of its own, so that Ctrl-C reaches it
+    only through us.
+    """
+    installed = [folder for folder in map(str, sys.path) if os.path.basename(folder) in _INSTALLED]
+    ours, top = os.path.dirname(linkcore.__path__[0]), readable_folder(project).resolve()
+    folders = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    kept = [name for name in folders if name and not Path(name).resolve().is_relative_to(top)]
     process = subprocess.Popen(
-        python_command(work, "sys.stdin.buffer, sys.stdout.buffer", "-S"),
+        [sys.executable or "", "-P", "-c", _START, work.__module__, work.__name__, *installed, ours],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(kept)},
+        start_new_session=os.name != "nt",
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
     assert process.stdin and process.stdout
     return Child(process.stdin, process.stdout, process.kill, process.wait)
+
+
+def serve(module: str, function: str) -> None:
+    """Runs the function that `spawn` has named, in the child, and then ends the process."""
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a stray print must not garble the answer
+    # On Windows, a library that looks at stdin as it loads would wait until another thread's read ends.
+    orders = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
+    with suppress(KeyboardInterrupt, BrokenPipeError, EOFError):  # the parent has gone, or is going
+        getattr(importlib.import_module(module), function)(orders, answers)
+    os._exit(0)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from linkcore import urls
-from linkcore.classes import DEFAULT_SEVERITY, Kind, Severity
+from linkcore.classes import DEFAULT_SEVERITY, RANK, Kind, Severity
 from linkcore.errors import LinkguardError
 from linkcore.files import in_project
 
@@ -117,6 +117,11 @@ class Settings(Table, frozen=True):
         """None for a class that is turned off."""
         chosen = self.severity.get(kind, DEFAULT_SEVERITY[kind])
         return None if chosen == "off" else chosen
+
+    def fails_on(self, kind: Kind) -> bool:
+        """Whether a finding of this class fails a run."""
+        severity = self.severity_of(kind)
+        return severity is not None and RANK[severity] >= RANK[self.fail_on]
 
     def ignores(self, url: str) -> bool:
         return self.ignores_link(url, url)

@@ -9,9 +9,12 @@ from ada_url import join_url
 from linkcore.escaping import MASK as MASK
 lazy from linkcore.masking import masked
 
-# Stands in for site_url where there is none, so that internal links still have an absolute form.
+# PlaceholderKind in for site_url where there is none, so that internal links still have an absolute form.
 NO_SITE = "https://site.invalid/"
 NO_TARGET = ("data:", "javascript:", "mailto:", "tel:", "about:", "blob:")  # not even counted as skipped
+INDEX_PAGE = "index.html"
+INDEX_PAGES = (INDEX_PAGE, "index.htm")  # in the order in which hosts try them
+PAGE_ENDINGS = (".html", ".htm", ".xhtml")
 THIS_MACHINE = ("localhost", "127.0.0.1", "0.0.0.0", "[::1]")
 
 _PARTS = re.compile(r"(https?)://(?:([^/@]*)@)?([^/]*)([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.S)
@@ -55,6 +58,18 @@ def path(url: str) -> str:
     return split(url)[3]
 
 
+def path_below(root: str, url: str) -> str | None:
+    """The decoded path of a URL below a site's root, by http or https; None if it lies elsewhere."""
+    prefix = root[root.index(":") :]
+    rest = url.partition("#")[0].partition("?")[0].removeprefix("http").removeprefix("s")
+    if not rest.startswith(prefix):
+        return "" if rest == prefix[:-1] else None
+    path = decode(rest[len(prefix) :])
+    if "//" in path or path.startswith("/"):  # static hosts take a doubled slash for one
+        return re.sub("/+", "/", path).lstrip("/")
+    return path
+
+
 def without_fragment(url: str) -> str:
     return url.partition("#")[0]
 
@@ -69,8 +84,19 @@ def without_user(url: str) -> str:
 
 
 def as_folder(url: str) -> str:
-    """`…/2.0` and `…/2.0/index.html` both become `…/2.0/`."""
-    return origin(url) + path(url).removesuffix("/index.html").rstrip("/") + "/"
+    """Returns the URL as a folder's: `…/2.0` and `…/2.0/index.html` both become `…/2.0/`."""
+    return origin(url) + address_of(path(url)).rstrip("/") + "/"
+
+
+def address_of(file: str) -> str:
+    """Returns the path that readers know a built file by, which for `a/index.html` is `a/`."""
+    folder, slash, name = file.rpartition("/")
+    return folder + slash if name in INDEX_PAGES else file
+
+
+def file_for(address: str) -> str:
+    """Returns the file that a path names on every host, which for `a/` is `a/index.html`."""
+    return address + INDEX_PAGE if not address or address.endswith("/") else address
 
 
 def decode(text: str) -> str:

@@ -37,4 +37,4 @@ def test_a_clean_site_loads_nothing_that_findings_or_the_network_need(tmp_path):
 
 def test_an_offline_check_with_a_finding_loads_no_http_client_and_no_git(tmp_path):
     page = '<a href="index.htm">Home</a> <a href="https://example.net/">Out</a>'
-    assert loaded_by_a_check(tmp_path, page) & {"linkcore.moves.likeness", *NEVER_NEEDED} == set()
+    assert loaded_by_a_check(tmp_path, page) & {"linkcore.git", *NEVER_NEEDED} == set()

@@ -1,16 +1,27 @@
 """Captures the seeds and the pages that they lead to, several at once."""
 
 import asyncio
+import os
+import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
 
 from linkcore import urls
 from linkcore.archive.capture import Captured, capture
 from linkcore.archive.config import ArchiveConfig
-from linkcore.archive.script import Script
+from linkcore.archive.index import add_capture
+from linkcore.archive.script import Script, load_script
+from linkcore.archive.warc import WarcFiles
 from linkcore.browser import Renderer
-from linkcore.browser.chromium import Chromium
+from linkcore.browser.chromium import BrowserOptions, Chromium
 from linkcore.browser.policy import LoadPolicy
+from linkcore.browser.threads import LoopThread
+from linkcore.model import Hop
+from linkcore.settings import Settings
+from linkcore.verdict.redirects import ends_at_login
 
+Store = Callable[[WarcFiles, Captured], Path | None]  # writes a page, and returns its WARC
 Domains = frozenset[str]  # of the seed that a page was reached from, before and after its redirects
 
 
@@ -67,3 +78,61 @@ class ArchiveCrawl:
 
 def _domain(url: str) -> str:
     return urls.hostname(url).removeprefix("www.")
+
+
+class CaptureCount(NamedTuple):
+    captured: int = 0
+    failed: int = 0
+
+
+def store_whatever_came(files: WarcFiles, page: Captured) -> Path | None:
+    return files.write(page.url, page.exchanges) if page.exchanges else None
+
+
+def store_if_good(files: WarcFiles, page: Captured) -> Path | None:
+    if not page.error and ends_at_login([Hop(each.url, each.status) for each in page.documents]):
+        page.error = "it leads to a login or consent page"
+    if page.error:
+        return None
+    warc = files.write(page.url, page.exchanges)
+    add_capture(warc, page.url, page.exchanges[0].date)
+    return warc
+
+
+def capture_all(config: ArchiveConfig, policy: LoadPolicy, store: Store, quiet: bool) -> CaptureCount:
+    crawl = ArchiveCrawl(config, policy, load_script(Path(config.script)) if config.script else None)
+    chromium = Chromium(_browser_options(config, policy.settings), policy)
+    files = WarcFiles(config.warc, config.seeds[0])
+    failures: list[bool] = []
+
+    def keep(page: Captured) -> None:
+        warc = store(files, page)
+        failures.append(bool(page.error))
+        if page.error or not quiet:
+            outcome = f"failed: {page.error}" if page.error else f"-> {warc}"
+            tell(f"[{len(failures)}/{crawl.total}] {page.url} {outcome}")
+
+    # Files are written on the loop's thread, where Ctrl-C cannot cut a record short.
+    loop = LoopThread()
+    try:
+        loop.run(crawl.run(chromium, keep))
+    finally:
+        loop.close(chromium.close())
+    return CaptureCount(failures.count(False), failures.count(True))
+
+
+def tell(line: str) -> None:
+    print(urls.redact(line), file=sys.stderr)
+
+
+def _browser_options(config: ArchiveConfig, settings: Settings) -> BrowserOptions:
+    connect = config.connect
+    if not connect.launch:
+        host = f"[{connect.host.strip('[]')}]" if ":" in connect.host else connect.host
+        return BrowserOptions(address=f"http://{host}:{connect.port}")
+    return BrowserOptions(
+        executable=connect.executable or settings.browser.executable,
+        headless=config.headless,
+        profile=os.path.expanduser(os.path.expandvars(connect.user_data_dir)),
+        sign_in_at=tuple(dict.fromkeys(map(urls.origin, config.seeds))),
+    )

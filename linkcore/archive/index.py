@@ -6,9 +6,12 @@ from datetime import datetime
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from linkcore import urls
-from linkcore.model import Capture
+from linkcore.classes import GONE
+from linkcore.files import in_project
+from linkcore.model import Capture, Finding
 
 INDEX = "captures.jsonl"
 
@@ -51,3 +54,19 @@ def add_capture(warc: Path, url: str, time: datetime) -> None:
         if index.read(1) not in (b"", b"\n"):  # a run was killed in mid-line
             line = b"\n" + line
         index.write(line)
+
+
+def with_captures(findings: list[Finding], root: Path, folder: str) -> list[Finding]:
+    """Names the WARC that holds a page that is now gone."""
+    path = in_project(root, folder)
+    if not os.path.isdir(path):
+        return findings
+    known = captures(path)
+
+    def with_capture(finding: Finding) -> Finding:
+        is_gone = finding.outbound and finding.kind in GONE
+        if is_gone and (capture := known.get(key_of(finding.target))):
+            return replace(finding, capture=replace(capture, warc=f"{folder}/{capture.warc}"))
+        return finding
+
+    return list(map(with_capture, findings))

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from linkcore.cli.options import config_option, echo
-from linkcore.errors import LinkguardError
-from linkcore.net.cache import Cache, CacheError
+from linkcore.errors import CacheError, LinkguardError
+from linkcore.net.cache import Cache
 from linkcore.run.discover import find_project
 
 

@@ -9,7 +9,7 @@ from linkcore.cli.options import PATH, Options, browser_option, report_options, 
 from linkcore.errors import LinkguardError
 from linkcore.run.check import check
 from linkcore.run.discover import find_project
-lazy from linkcore.run.outside import check_files
+lazy from linkcore.run.check import check_files
 
 
 @click.command("check", short_help="Check the links of a built site, or of some files.")

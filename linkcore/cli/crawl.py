@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from linkcore.cli.options import Options, browser_option, report_options, run_options
 from linkcore.errors import LinkguardError
-from linkcore.run.crawl import crawl
+from linkcore.run.check import crawl
 from linkcore.run.discover import find_project
 from linkcore.settings import is_cookie
 

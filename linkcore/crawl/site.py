@@ -11,17 +11,7 @@ from linkcore.model import Use, Verdict
 from linkcore.net.fetch import ELSEWHERE
 from linkcore.settings import Settings
 from linkcore.verdict.hints import Hints
-from linkcore.verdict.lookup import (
-    Asset,
-    Elsewhere,
-    Failure,
-    InternalCode,
-    Page,
-    Redirect,
-    Target,
-    Unknown,
-    path_below,
-)
+from linkcore.verdict.lookup import Asset, Elsewhere, Failure, InternalCode, Page, Redirect, Target, Unknown
 from linkcore.verdict.outbound import is_accepted
 from linkcore.verdict.redirects import ends_at_login
 
@@ -67,7 +57,7 @@ class CrawledSite:
         return Redirect(_last_url(url, visit), end, answer)
 
     def path_of(self, url: str) -> str | None:
-        return path_below(self.url, self._walk.scope.localise(url))
+        return urls.path_below(self.url, self._walk.scope.localise(url))
 
     def paths(self) -> Iterable[str]:
         paths = []

@@ -11,11 +11,10 @@ from linkcore.errors import LinkguardError
 from linkcore.files import in_project
 from linkcore.links import Links
 from linkcore.model import Change, Finding, Verdict
-from linkcore.run.annotate import redacted
 lazy from linkcore.excuses.baseline import Baseline, IsSeen
 lazy from linkcore.excuses.blame import Blame
 lazy from linkcore.excuses.since import Additions
-lazy from linkcore.git.repository import GitError
+lazy from linkcore.git.objects import GitError
 
 
 class Excuses:
@@ -29,11 +28,11 @@ class Excuses:
         """Sums up what the change since the ref did. The findings are excused, but not yet redacted."""
         if self._additions is None:
             return None
-        blame = Blame(self._additions, self._run.sources.locator)
+        blame = Blame(self._additions, self._run.locator)
         errors = [finding for finding in findings if finding.severity == "error" and not finding.excused]
         broke = [f for f in errors if f.outbound or f.kind in REMOVALS or blame.explains(f)]
         added = tuple(sorted(map(urls.redact, self.added))) if self._knows_added else None
-        return Change(self._run.settings.since, added, frozenset(redacted(f).place for f in broke), compared)
+        return Change(self._run.settings.since, added, frozenset(f.redacted().place for f in broke), compared)
 
     @property
     def has_baseline(self) -> bool:
@@ -51,14 +50,12 @@ class Excuses:
         """The outbound targets whose verdicts would fail the run."""
         settings, problems = self._run.settings, []
         for problem in self._links.outbound_problems(verdicts):
-            severity = settings.severity_of(problem.verdict.kind)
             is_old = bool(settings.since) and problem.outbound and problem.target not in self.added
-            is_severe = severity and RANK[severity] >= RANK[settings.fail_on]
-            if is_severe and problem.target in verdicts and not is_old:
+            if settings.fails_on(problem.verdict.kind) and problem.target in verdicts and not is_old:
                 problems.append(problem)
         if not problems or not self._baseline:
             return {problem.target for problem in problems}
-        findings, _ = self.apply(self._run.sources.locate(problems), lambda entry: False)
+        findings, _ = self.apply(self._run.locator.locate(problems), lambda entry: False)
         return {finding.target for finding in findings if not finding.excused}
 
     @cached_property
@@ -71,11 +68,11 @@ class Excuses:
     def _find_added(self) -> frozenset[str]:
         run, ref = self._run, self._run.settings.since
         run.progress.stage("finding the added links")
-        places = run.sources.places_of(self._links.outbound, outbound=self._links.outbound)
+        places = run.locator.places_of(self._links.outbound, outbound=self._links.outbound)
         base = run.git.merge_base(ref)
         run.git.download_changes(base)
         try:
-            self._additions = Additions(base, run.git, run.sources.locator)
+            self._additions = Additions(base, run.git, run.locator)
             answers = [(place.target, self._additions.has(place)) for place in places]
         except GitError as error:
             raise LinkguardError(f"cannot compare with {ref!r}: {error}") from None

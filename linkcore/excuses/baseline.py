@@ -16,16 +16,15 @@ from linkcore.excuses.baseline_matching import compare
 from linkcore.files import in_project, relative
 from linkcore.generators.base import Project
 from linkcore.links import Links
-from linkcore.model import Finding
-from linkcore.run.annotate import redacted
-from linkcore.run.outbound import Outbound
-from linkcore.source import format_of
+from linkcore.model import Finding, Outbound
+from linkcore.source import is_prose
 lazy from linkcore.moves.renames import Renames
 
 IsSeen = Callable[[Entry], bool]
 
 _FEW_PAGES = 10
-_TITLE = re.compile(r"(?mi)^(?:# |:?title:).{1,200}")  # many pages start with the same metadata
+# Stored digests were made from the line that this finds, so it is a part of the format and cannot change.
+_TITLE = re.compile(r"(?mi)^(?:# |:?title:).{1,200}")
 
 
 def config_of(project: Project) -> str:
@@ -33,11 +32,11 @@ def config_of(project: Project) -> str:
     return project.config_file.name if project.config_file and project.has_other_configs else ""
 
 
-class Sight:
+class Visibility:
     """What one run looked at."""
 
     def __init__(self, run: Run, links: Links, outbound: Outbound, *, compared: bool) -> None:
-        self._project, self._settings, self._layout = run.project, run.settings, run.sources.layout
+        self._project, self._settings, self._site = run.project, run.settings, run.site
         self._run, self._links, self._outbound, self._compared = run, links, outbound, compared
         self._redacted_text = cache(self._read_redacted)
 
@@ -52,7 +51,7 @@ class Sight:
             return self._compared
         if entry.url.startswith("http:") and entry.kind in ("downgrade", "suspect") and not self._is_https:
             return False
-        for url in (entry.target, urls.resolve(entry.url) or "", self._layout.site_url + entry.target):
+        for url in (entry.target, urls.resolve(entry.url) or "", self._site.url + entry.target):
             if url in self._was_judged:
                 return self._was_judged[url]
         return is_build and self._is_page_checked(entry.file) and not self._is_off_disk(entry.file)
@@ -91,16 +90,16 @@ class Sight:
         return text is not None and entry.url not in text
 
     def _read_redacted(self, path: str) -> str | None:
-        source = self._layout.files.get(path)
+        source = self._site.sources.get(path)
         return urls.redact(source.text) if source else None
 
     def _is_page_checked(self, file: str) -> bool:
         """Whether the links of a source are checked in this build, which those of a draft are not."""
         project, path = self._project, os.path.normpath(self._project.root / file)
-        page = self._layout.pages_by_source.get(path) or relative(path, project.site_dir or project.root)
+        page = self._site.pages_by_source.get(path) or relative(path, project.site_dir or project.root)
         if not project.is_checked(page, path, self._settings):
             return False
-        return not (self._layout.is_content(os.path.realpath(path)) and self._layout.is_left_out(path))
+        return not (self._site.sources.is_content(os.path.realpath(path)) and self._site.is_left_out(path))
 
 
 class Baseline:
@@ -164,9 +163,9 @@ class Baseline:
         return Renames(self._run.git, os.path.realpath(self._root))
 
     def _entry(self, finding: Finding) -> Entry:
-        shown, site_url = redacted(finding), self._run.settings.site_url or urls.NO_SITE
+        shown, site_url = finding.redacted(), self._run.settings.site_url or urls.NO_SITE
         context = self._context(finding)
-        is_shared = context == GENERATED or format_of(finding.file) not in ("markdown", "rst")
+        is_shared = context == GENERATED or not is_prose(finding.file)
         return Entry(
             file=shown.file,
             url=shown.typed,
@@ -182,7 +181,7 @@ class Baseline:
     def _context(self, finding: Finding) -> str:
         if finding.line is None or finding.built_at or self.is_built(finding.file):
             return GENERATED
-        source = self._run.sources.files.get(os.path.normpath(self._root / finding.file))
+        source = self._run.site.sources.named(finding.file)
         if source is None or finding.line > len(source.line_starts):
             return _digest(finding.file)  # nothing shows that another file is this one
         title = _TITLE.search(source.text) or re.search(r"\w.{0,200}", source.text)

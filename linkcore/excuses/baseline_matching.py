@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from linkcore.classes import CLASSES, REMOVALS, UNSETTLED
 from linkcore.excuses.baseline_file import GENERATED, Entry
-from linkcore.source import format_of
+from linkcore.source import is_prose
 
 _BADNESS = {kind: 0 if kind in UNSETTLED else len(CLASSES) - n for n, kind in enumerate(CLASSES)}
 
@@ -126,7 +126,7 @@ def _located_since(unlocated: list[Entries], now: list[Entries]) -> list[tuple[E
     by_cause = {_cause(old[0]): old for old in unlocated}
     pairs = []
     for new in now:
-        is_typed_in_a_page = new[0].context != GENERATED and format_of(new[0].file) in ("markdown", "rst")
+        is_typed_in_a_page = new[0].context != GENERATED and is_prose(new[0].file)
         if not is_typed_in_a_page and (old := by_cause.get(_cause(new[0]))):
             pairs.append((old, new))
     return pairs

@@ -9,15 +9,16 @@ from functools import cache, cached_property
 from linkcore import urls
 from linkcore.files import is_under, relative
 from linkcore.generators.base import Project
-from linkcore.git.repository import FileChange, Git, GitError
+from linkcore.git.history import FileChange, Repository
+from linkcore.git.objects import GitError
 from linkcore.locate.locator import Locator
 from linkcore.locate.typed import SourceLink
 from linkcore.model import Finding
 from linkcore.moves.renames import is_text
-from linkcore.source import format_of
+from linkcore.source import format_of, is_prose
 from linkcore.source.files import SourceFile, Unreadable, read_bytes
 from linkcore.source.folders import is_installed
-from linkcore.source.occurrences import BARE_URL, trim_bare, unescape_entities
+from linkcore.source.occurrences import BARE_URL, UNUSED, trim_bare, unescape_entities
 
 _WORD = re.compile(r"\w+(?:[.+-]\w+)*")
 
@@ -34,9 +35,9 @@ class Version:
         self._line_hashes = [hash(line.strip()) for line in source.text.split("\n")]
         occurrences = source.scan.occurrences
         # A file that uses none of its definitions holds them for others.
-        has_prose = any(occurrence.used_at != -1 for occurrence in occurrences)
+        has_prose = any(occurrence.used_at != UNUSED for occurrence in occurrences)
         for occurrence in occurrences:
-            if occurrence.used_at != -1 or not has_prose:
+            if occurrence.used_at != UNUSED or not has_prose:
                 self.counts[occurrence.link] += 1
                 self.lines[occurrence.link, self.line_at(occurrence.start)] += 1
         self.includes.update(os.path.basename(include.path) for include in source.includes)
@@ -48,9 +49,9 @@ class Version:
 class Additions:
     """Raises GitError."""
 
-    def __init__(self, base: str, git: Git, locator: Locator) -> None:
+    def __init__(self, base: str, git: Repository, locator: Locator) -> None:
         self._base, self._git, self._locator = base, git, locator
-        self._layout = locator.layout
+        self._site = locator.site
         self._tracked = set(git.files("--cached", "--recurse-submodules"))
         listed = self._listed_changes()
         self.changes = {c.new: c for c in listed or () if self._is_input(c.new) and not c.is_submodule}
@@ -61,7 +62,7 @@ class Additions:
         # A link that seems new may have stood in any text that git cannot read, and one that seems old may
         # be on a page that the old config left out.
         self.is_certain = listed is not None and not unread
-        config = os.path.realpath(self._layout.project.config_file or "")
+        config = os.path.realpath(self._site.project.config_file or "")
         self._knows_old_links = listed is not None and config not in unread
         self.versions: dict[str, tuple[Version, Version]] = {}  # before and after, by today's path
         self._growth: Counter[str] = Counter()  # over all files, so that a move adds nothing
@@ -103,12 +104,11 @@ class Additions:
         return self._is_newly_made(finding)
 
     def _compare(self, change: FileChange, form: str) -> None:
-        files = self._layout.files
-        python_markdown = files.project.generator.python_markdown
-        before = SourceFile(change.old, "", self._old_data.get(change, b""), form, python_markdown)
+        files = self._site.sources
+        before = files.earlier_version(change.old, self._old_data.get(change, b""), form)
         after = None if change.status == "D" else files.get(change.new, form)
         old = Version(before if self._was_published(change, before) else None)
-        new = Version(after if after and not _is_draft(self._layout.project, change.new, after) else None)
+        new = Version(after if after and not _is_draft(self._site.project, change.new, after) else None)
         self.versions[change.new] = old, new
         self._growth.update(new.counts)
         self._growth.subtract(old.counts)
@@ -125,11 +125,13 @@ class Additions:
     @cached_property
     def _content_was_elsewhere(self) -> bool:
         """Whether the whole folder of sources has been renamed."""
-        return not self._git.answer("ls-tree", self._base, "--", os.path.realpath(self._layout.content_dir))
+        return not self._git.answer(
+            "ls-tree", self._base, "--", os.path.realpath(self._site.sources.content_dir)
+        )
 
     @cached_property
     def old_project(self) -> Project:
-        project = self._layout.project
+        project = self._site.project
         change = self.changes.get(os.path.realpath(project.config_file)) if project.config_file else None
         if change not in self._old_data:
             return project
@@ -137,18 +139,18 @@ class Additions:
 
     def _is_in_the_site(self, path: str) -> bool:
         """Whether a file at that path would be a source, though there may be none there now."""
-        if self._layout.is_content(path) or self._is_shared(path):
+        if self._site.sources.is_content(path) or self._is_shared(path):
             return True
-        return is_under(path, os.path.realpath(self._layout.content_dir))
+        return is_under(path, os.path.realpath(self._site.sources.content_dir))
 
     def _is_shared(self, path: str) -> bool:
-        return any(is_under(path, os.path.realpath(shared)) for shared in self._layout.project.shared_sources)
+        return any(is_under(path, os.path.realpath(shared)) for shared in self._site.project.shared_sources)
 
     def _is_input(self, path: str) -> bool:
         """The built site and linkguard's own files repeat every link."""
-        project, settings = self._layout.project, self._layout.settings
+        project, settings = self._site.project, self._site.settings
         own = (os.path.realpath(project.root / name) for name in (settings.baseline, *settings.reports))
-        if project.is_built_file(path) and not self._layout.is_content(path):
+        if project.is_built_file(path) and not self._site.sources.is_content(path):
             return False
         return not os.path.islink(path) and path not in own and self._is_in_repository(path)
 
@@ -176,14 +178,14 @@ class Additions:
             return self._new_includes[name] > 0
         if path in self.changes:
             return False
-        return _is_draft(self.old_project, path, source) and not _is_draft(self._layout.project, path, source)
+        return _is_draft(self.old_project, path, source) and not _is_draft(self._site.project, path, source)
 
     def _is_newly_made(self, finding: Finding) -> bool:
         """For a link that a template, a macro or code puts together."""
         url = finding.url.strip()
         if self._url_growth[url] > 0:
             return True
-        sources = [self._layout.source_of(page) for page in finding.pages]
+        sources = [self._site.source_of(page) for page in finding.pages]
         own = [os.path.realpath(source) for source in sources if source]
         words = set(self._new_words_for_all_pages)
         # A theme's link is on new pages too. Only one that no older page has can come from their text.
@@ -197,7 +199,7 @@ class Additions:
         """Any word that settings, templates or data gained; of other code, what may be a version."""
         words = set()
         for path, change in self.changes.items():
-            if format_of(path) in ("markdown", "rst"):
+            if is_prose(path):
                 continue
             gained = self._new_words(change)
             if self._is_shared(path) or self._is_in_the_site(path):
@@ -208,7 +210,7 @@ class Additions:
 
     def _new_words(self, change: FileChange) -> set[str]:
         """A whole URL counts as one word, since links may be built on it."""
-        texts = self.texts(change)
+        texts = self._texts(change)
         old, new = (Counter(_WORD.findall(re.sub(r"https?://[^\s{]*(?!\S*\{)", " ", text))) for text in texts)
         return set(new - old) | {url for url in _urls_in(texts[1]) if self._url_growth[url] > 0}
 
@@ -216,12 +218,12 @@ class Additions:
     def _url_growth(self) -> Counter[str]:
         growth: Counter[str] = Counter()
         for change in self.changes.values():
-            old, new = self.texts(change)
+            old, new = self._texts(change)
             growth.update(_urls_in(new))
             growth.subtract(_urls_in(old))
         return growth
 
-    def texts(self, change: FileChange) -> tuple[str, str]:
+    def _texts(self, change: FileChange) -> tuple[str, str]:
         """Returns a changed file's text before and after."""
         new = b""
         with suppress(Unreadable):
@@ -231,9 +233,16 @@ class Additions:
             return "", ""
         return old.decode(errors="replace"), new.decode(errors="replace")
 
+    def before_and_after(self, path: str) -> tuple[SourceFile | None, SourceFile | None]:
+        """Returns a changed file as it was and as it is. A version that is not published is None."""
+        if path in self.versions:
+            return self.versions[path][0].source, self.versions[path][1].source
+        change, sources = self.changes[path], self._site.sources
+        return sources.earlier_version(change.old, self._old_data.get(change, b"")), sources.get(path)
+
 
 def _is_draft(project: Project, path: str, source: SourceFile) -> bool:
-    return project.generator.is_draft(project, path, source.text)
+    return project.generator.is_draft(project, path, source)
 
 
 def _urls_in(text: str) -> list[str]:

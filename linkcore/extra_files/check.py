@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from msgspec.structs import replace
 
 from linkcore import log, urls
-from linkcore.extra_files.generated import GeneratedSources, Recorded
+from linkcore.extra_files.generated import GeneratedSources
 from linkcore.extra_files.relative import FileLinkCode, RepositoryJudge, RepositoryLink, missing_file
 from linkcore.extra_files.sites import Sites, is_read_on_the_host
 from linkcore.extra_files.tree import Tree
@@ -18,11 +18,12 @@ from linkcore.files import relative
 from linkcore.generators.base import Project
 from linkcore.generators.registry import placeholder_of
 from linkcore.links import Links
-from linkcore.locate.layout import Layout
 from linkcore.locate.typed import is_absolute, split_link
 from linkcore.model import Use, Verdict
-from linkcore.source import format_of
-from linkcore.source.files import Files, SourceFile
+from linkcore.site.map import SiteMap
+from linkcore.site.sources import ProjectSources
+from linkcore.source import format_of, is_document, is_prose
+from linkcore.source.files import SourceFile
 from linkcore.source.occurrences import UNUSED
 
 NEEDS_A_BUILD = "internal, which needs a build"
@@ -39,7 +40,26 @@ def typed_links(source: SourceFile) -> list[str]:
     return list(dict.fromkeys(links))
 
 
-def targets_in(path: str, files: Files, site_url: str) -> Iterator[tuple[str, Use]]:
+def extra_files(site: SiteMap, notes: list[str]) -> list[str]:
+    """What the setting names, but for the site's own sources and pages."""
+    project, settings = site.project, site.settings
+    paths: dict[str, None] = {}
+    for glob in settings.extra_files:
+        matches = site.sources.matching(glob)
+        if not matches:
+            notes.append(f"`extra_files`: no file matches {glob}")
+        paths |= dict.fromkeys(map(os.path.normpath, matches))
+    sites = Sites(site)
+    outside = []
+    for path in paths:
+        if project.is_built_file(path) or settings.ignores_page(relative(path, project.root)):
+            continue
+        if not (is_document(path) and sites.owner_of(path) is project):
+            outside.append(path)
+    return outside
+
+
+def targets_in(path: str, files: ProjectSources, site_url: str) -> Iterator[tuple[str, Use]]:
     """Where each link of a file leads, judged or not."""
     source = files.get_outside(path)
     if source is None:
@@ -52,15 +72,15 @@ def targets_in(path: str, files: Files, site_url: str) -> Iterator[tuple[str, Us
             yield target, use
 
 
-def _from_the_top(path: str | Path, files: Files) -> str:
+def _from_the_top(path: str | Path, files: ProjectSources) -> str:
     return relative(os.path.realpath(path), os.path.realpath(files.readable_folder))
 
 
-class OutsideCheck:
-    def __init__(self, layout: Layout, links: Links, recorded: Recorded) -> None:
-        self._layout, self._links, self._recorded = layout, links, recorded
-        self._tree = Tree(layout.files.readable_folder)
-        self._sites = Sites(layout)
+class FileCheck:
+    def __init__(self, site: SiteMap, links: Links) -> None:
+        self._site, self._links = site, links
+        self._tree = Tree(site.sources.readable_folder)
+        self._sites = Sites(site)
         self._on_the_host: list[RepositoryLink] = []
         self._between_sources: list[tuple[RepositoryLink, Project]] = []
         self._generated: dict[Path, GeneratedSources] = {}  # by the site's root
@@ -77,11 +97,11 @@ class OutsideCheck:
             self._links.notes.append(self._unread[0] + others)
         in_repository = [*self._on_the_host, *(link for link, _ in self._between_sources)]
         ignored = self._tree.ignored_by_git(link.path for link in in_repository)
-        judge = RepositoryJudge(self._tree, self._layout.files, ignored)
+        judge = RepositoryJudge(self._tree, self._site.sources, ignored)
         for link in self._on_the_host:
             self._conclude(link, judge.judge(link))
-        for link, site in self._between_sources:
-            self._judge_between_sources(link, site, ignored)
+        for link, owner in self._between_sources:
+            self._judge_between_sources(link, owner, ignored)
         self._links.unchecked += len(self._unknown)
         for why, number in Counter(self._unknown.values()).items():
             self._links.notes.append(
@@ -91,32 +111,32 @@ class OutsideCheck:
         return len(paths) - len(self._unread)
 
     def _read(self, path: str) -> None:
-        files, name = self._layout.files, relative(path, self._layout.project.root)
-        site = self._sites.owner_of(path)
-        is_page = site is not None and format_of(path) in ("markdown", "rst")
+        files, name = self._site.sources, relative(path, self._site.project.root)
+        owner = self._sites.owner_of(path)
+        is_page = owner is not None and is_prose(path)
         source = files.get(path) if is_page else files.get_outside(path)
         if source is None:
             self._unread.append(f"{name} was not checked: {files.failures[path]}")
             return
         log.debug("reading %s as %s", name, "a site's source" if is_page else f"{source.form} on a code host")
-        is_draft = site is not None and site.generator.is_draft(site, path, source.text)
-        is_shared = site is not None and source.path in map(os.path.realpath, site.shared_sources)
-        has_front_matter = source.text.startswith(("---\n", "+++\n"))
+        is_draft = owner is not None and owner.generator.is_draft(owner, path, source)
+        is_shared = owner is not None and source.path in map(os.path.realpath, owner.shared_sources)
+        has_front_matter = bool(source.metadata.fence)
         file = _from_the_top(path, files)
         for link in typed_links(source):
             use = Use(name, link, outside=True)
             if is_absolute(link):
                 self._add_absolute(use, source)
-            elif site is None and has_front_matter and _is_site_path(link):
+            elif owner is None and has_front_matter and _is_site_path(link):
                 self._links.skip(link, NEEDS_A_BUILD)
-            elif site is None:
+            elif owner is None:
                 self._add_relative(RepositoryLink(use, file))
             elif is_shared:  # its links start at each page that shows it
                 self._links.skip(link, NEEDS_A_BUILD)
             elif is_draft:
                 self._links.skip(link, "in a draft")
             else:
-                self._add_between_sources(RepositoryLink(use, file), site)
+                self._add_between_sources(RepositoryLink(use, file), owner)
 
     def _add_absolute(self, use: Use, source: SourceFile) -> None:
         target = urls.resolve(use.url)
@@ -133,7 +153,7 @@ class OutsideCheck:
     def _add_relative(self, link: RepositoryLink) -> None:
         if _TEMPLATE.search(link.use.url) or placeholder_of(link.use.url) or _FORM.search(link.file):
             self._links.skip(link.target, "a template")
-        elif self._layout.settings.ignores_link(link.use.url, link.target):
+        elif self._site.settings.ignores_link(link.use.url, link.target):
             self._links.skip(link.target, "ignore rules")
         elif link.path.partition("/")[0] == ".." or self._tree.is_in_a_submodule(link.path):
             self._links.skip(link.target, "beyond the repository's files")  # such as ../../issues
@@ -142,34 +162,34 @@ class OutsideCheck:
         else:
             self._on_the_host.append(link)
 
-    def _add_between_sources(self, link: RepositoryLink, site: Project) -> None:
+    def _add_between_sources(self, link: RepositoryLink, owner: Project) -> None:
         """Only a link that names a source file can be judged without a build."""
-        if site.content_dir is None or not _names_a_source(link, site):
+        if owner.content_dir is None or not _names_a_source(link, owner):
             self._links.skip(link.target, NEEDS_A_BUILD)
             return
-        link = self._rooted(link, site.content_dir)
-        if self._layout.settings.ignores_link(link.use.url, link.target):
+        link = self._rooted(link, owner.content_dir)
+        if self._site.settings.ignores_link(link.use.url, link.target):
             self._links.skip(link.target, "ignore rules")
         elif link.path.partition("/")[0] == "..":
             self._links.skip(link.target, NEEDS_A_BUILD)
         else:
-            self._between_sources.append((link, site))
+            self._between_sources.append((link, owner))
 
     def _rooted(self, link: RepositoryLink, content_dir: Path) -> RepositoryLink:
         """A generator's command line may name a folder of sources within the one that its config gives."""
-        usual = link._replace(root=_from_the_top(content_dir, self._layout.files))
+        usual = link._replace(root=_from_the_top(content_dir, self._site.sources))
         others = [link._replace(root=str(folder)) for folder in PurePosixPath(link.file).parents[:-1]]
         for candidate in (usual, *others):
             if self._tree.has(candidate.path):
                 return candidate
         return usual
 
-    def _judge_between_sources(self, link: RepositoryLink, site: Project, ignored_by_git: set[str]) -> None:
-        assert site.content_dir
-        name = posixpath.relpath(f"/{link.path}", f"/{_from_the_top(site.content_dir, self._layout.files)}")
-        leaves_site = name.startswith("../") and site.generator.link_syntax.rewrites_plain_links
+    def _judge_between_sources(self, link: RepositoryLink, owner: Project, ignored_by_git: set[str]) -> None:
+        assert owner.content_dir
+        name = posixpath.relpath(f"/{link.path}", f"/{_from_the_top(owner.content_dir, self._site.sources)}")
+        leaves_site = name.startswith("../") and owner.generator.link_syntax.rewrites_plain_links
         exists = self._tree.has(link.path) and not leaves_site
-        generated = self._generated_in(site) if site.source_makers and not exists else None
+        generated = self._generated_in(owner) if owner.source_makers and not exists else None
         if exists or (generated and generated.has(name)):
             if link.fragment:
                 self._links.skip(link.target, NEEDS_A_BUILD)
@@ -191,10 +211,10 @@ class OutsideCheck:
                 verdict = replace(verdict, reason=reason)
             self._conclude(link, verdict)
 
-    def _generated_in(self, site: Project) -> GeneratedSources:
-        if site.root not in self._generated:
-            self._generated[site.root] = GeneratedSources(site, self._recorded)
-        return self._generated[site.root]
+    def _generated_in(self, owner: Project) -> GeneratedSources:
+        if owner.root not in self._generated:
+            self._generated[owner.root] = GeneratedSources(owner, self._site.settings)
+        return self._generated[owner.root]
 
     def _conclude(self, link: RepositoryLink, verdict: Verdict | None) -> None:
         log.debug("%s in %s leads to %s: %s", link.use.url, link.file, link.path, verdict or "it works")
@@ -215,15 +235,15 @@ class OutsideCheck:
         if verdict.kind == "anchor":  # generators differ from GitHub in the hyphens of an id
             meant = verdict.fix.url if verdict.fix else ""
             return meant.replace("-", "") == link.use.url.replace("-", "")
-        folder = _from_the_top(os.path.dirname(page), self._layout.files)
+        folder = _from_the_top(os.path.dirname(page), self._site.sources)
         return self._tree.has(link._replace(file=f"{folder}/").path)
 
     def _suits_a_copy(self, link: RepositoryLink) -> bool:
         """Whether it would work if a plugin added the file's folder to the site's sources."""
-        project = self._layout.project
+        project = self._site.project
         if not (project.source_makers and project.content_dir and "/" in link.file):
             return False
-        content = _from_the_top(project.content_dir, self._layout.files)
+        content = _from_the_top(project.content_dir, self._site.sources)
         path = link._replace(file=f"{content}/{link.file}", root=content).path
         folder = posixpath.dirname(path)
         # The page itself may be generated, so one of the site's own sub-folders is evidence enough.
@@ -235,11 +255,11 @@ def _is_site_path(link: str) -> bool:
     return bool(path and _SITE_PATH.fullmatch(path))
 
 
-def _names_a_source(link: RepositoryLink, site: Project) -> bool:
+def _names_a_source(link: RepositoryLink, owner: Project) -> bool:
     path = link.parts.path
-    if not site.content_dir or not site.content_dir.is_dir() or _TEMPLATE.search(path):
+    if not owner.content_dir or not owner.content_dir.is_dir() or _TEMPLATE.search(path):
         return False
     if placeholder := placeholder_of(link.use.url):
         return placeholder.names_a_file
     is_page = format_of(path) == "markdown" and not path.startswith("/")
-    return is_page and site.generator.link_syntax.rewrites_plain_links
+    return is_page and owner.generator.link_syntax.rewrites_plain_links

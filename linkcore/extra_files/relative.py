@@ -11,15 +11,15 @@ from linkcore import urls
 from linkcore.extra_files.tree import Tree
 from linkcore.locate.typed import LinkParts, split_link
 from linkcore.model import Code, Fix, Use, Verdict
-from linkcore.source import format_of
-from linkcore.source.files import Files
+from linkcore.site.sources import ProjectSources
+from linkcore.source import is_prose
 from linkcore.verdict.anchors import anchor_of, has_anchor, missing_anchor
 from linkcore.verdict.nearest import Names
+from linkcore.verdict.repository import judge_line, last_line_of
 from linkcore.verdict.spelling import forgotten_scheme
-lazy from linkcore.source.github import anchors_of
+lazy from linkcore.source.github import github_anchors
 
 _TOP = "file:///"  # a target in the repository is a URL that starts here
-_LINES = re.compile(r"L(\d{1,9})(?:C\d+)?(?:-L?\d+(?:C\d+)?)?")
 _MADE_BY_THE_HOST = re.compile(r"readme|[\w.-]+-ov-file|fn(?:ref)?-.*")
 
 
@@ -90,7 +90,7 @@ def missing_file(link: RepositoryLink, tree: Tree) -> Verdict:
 
 
 class RepositoryJudge:
-    def __init__(self, tree: Tree, files: Files, ignored_by_git: set[str]) -> None:
+    def __init__(self, tree: Tree, files: ProjectSources, ignored_by_git: set[str]) -> None:
         self._tree, self._files, self._ignored_by_git = tree, files, ignored_by_git
         self._anchors: dict[str, set[str] | None] = {}
 
@@ -100,8 +100,8 @@ class RepositoryJudge:
         if link.path in self._ignored_by_git and link.path != link.file:
             reason = f"git ignores {link.path}, so the code host does not have it"
             return Verdict("missing", reason, code=FileLinkCode.IGNORED_BY_GIT)
-        if lines := _LINES.fullmatch(link.fragment):
-            return self._judge_line(link.path, int(lines[1]))
+        if last_line_of(link.fragment):
+            return self._judge_line(link)
         return self._judge_anchor(link)
 
     def _judge_absent(self, link: RepositoryLink) -> Verdict:
@@ -110,14 +110,10 @@ class RepositoryJudge:
             return verdict
         return forgotten_scheme(link.use.url) or verdict
 
-    def _judge_line(self, path: str, line: int) -> Verdict | None:
-        source = self._files.get_outside(str(self._tree.top / path))
-        if source is None:
-            return None
-        last = source.text.removesuffix("\n").count("\n") + 1
-        if line <= last:
-            return None
-        return Verdict("suspect", f"{path} ends at line {last}", code=FileLinkCode.NO_LINE)
+    def _judge_line(self, link: RepositoryLink) -> Verdict | None:
+        source = self._files.get_outside(str(self._tree.top / link.path))
+        verdict = judge_line(link.fragment, source.text.encode(errors="surrogateescape")) if source else None
+        return verdict and replace(verdict, kind="suspect", code=FileLinkCode.NO_LINE)
 
     def _judge_anchor(self, link: RepositoryLink) -> Verdict | None:
         anchor = anchor_of(link.fragment).removeprefix("user-content-")
@@ -145,10 +141,10 @@ class RepositoryJudge:
         """None for a file whose anchors cannot be known."""
         if path not in self._anchors:
             self._anchors[path] = None
-            if format_of(path) in ("markdown", "rst"):
+            if is_prose(path):
                 self._read_anchors(path)
         return self._anchors[path]
 
     def _read_anchors(self, path: str) -> None:
         if source := self._files.get_outside(str(self._tree.top / path)):
-            self._anchors[path] = anchors_of(source.text, source.form)
+            self._anchors[path] = github_anchors(source)

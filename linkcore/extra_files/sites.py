@@ -10,8 +10,8 @@ from linkcore.errors import LinkguardError
 from linkcore.files import is_under
 from linkcore.generators import registry
 from linkcore.generators.base import Project
-from linkcore.locate.layout import Layout
-from linkcore.source import format_of
+from linkcore.site.map import SiteMap
+from linkcore.source import is_prose
 
 _READ_ON_THE_HOST = ("readme", "changelog", "changes", "history", "contributing", "security")
 
@@ -23,17 +23,17 @@ def is_read_on_the_host(path: str) -> bool:
 class Sites:
     """The run's own site, and any other that has its config in the repository."""
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-        self._by_folder: dict[Path, Project | None] = {layout.project.root: layout.project}
+    def __init__(self, site: SiteMap) -> None:
+        self._site = site
+        self._by_folder: dict[Path, Project | None] = {site.project.root: site.project}
 
     def owner_of(self, path: str) -> Project | None:
         """The site that has this file among its sources."""
-        layout, real = self._layout, os.path.realpath(path)
-        if _has_source(layout.project, real) or (layout.settings.content and layout.is_content(real)):
-            return layout.project
+        site, real = self._site, os.path.realpath(path)
+        if _has_source(site.project, real) or (site.settings.content and site.sources.is_content(real)):
+            return site.project
         for folder in Path(path).parents:
-            if not folder.is_relative_to(layout.files.readable_folder):
+            if not folder.is_relative_to(site.sources.readable_folder):
                 break
             project = self._project_in(folder)
             if project and _has_source(project, real):
@@ -46,17 +46,12 @@ class Sites:
 
     @cached_property
     def _shown_in(self) -> dict[str, list[str]]:
-        files, shown_in = self._layout.files, defaultdict(list)
-        for path in self._layout.content:
-            page = files.get(path) if format_of(path) in ("markdown", "rst") else None
-            if page is None:
-                continue
-            if os.path.islink(path):
-                shown_in[page.path].append(path)
-            for include in page.includes:
-                source = files.included(include, page, os.path.dirname(path))
-                if source and not include.rebased:
-                    shown_in[source.path].append(path)
+        sources, shown_in = self._site.sources, defaultdict(list)
+        for path in filter(is_prose, sources.content):
+            parts = sources.parts(path)
+            for part in parts if os.path.islink(path) else parts[1:]:
+                if part.folder == os.path.dirname(path):
+                    shown_in[part.source.path].append(path)
         return shown_in
 
     def _project_in(self, folder: Path) -> Project | None:

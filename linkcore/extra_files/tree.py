@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from linkcore.git.repository import Git, GitError
+from linkcore.git.objects import Git, GitError
 from linkcore.verdict.nearest import Names
 
 

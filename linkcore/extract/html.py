@@ -43,6 +43,14 @@ def parse(page: bytes | str, *, is_built: bool = False) -> LexborHTMLParser:
         return _parse(content, find_encoding=False)
 
 
+def parse_or_empty(page: bytes, *, is_built: bool = False) -> LexborHTMLParser:
+    """Parses a page, and takes one that is past the parser's limits for empty."""
+    try:
+        return parse(page, is_built=is_built)
+    except LimitError:
+        return parse(b"")
+
+
 def _parse(page: bytes, *, find_encoding: bool) -> LexborHTMLParser:
     try:
         return LexborHTMLParser(page, options=_WITHOUT_EVENTS, encoding=find_encoding)

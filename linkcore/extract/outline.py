@@ -1,9 +1,14 @@
-"""The anchors that readers link to from elsewhere: those of headings and of API objects."""
+"""The outline of a built page: its sections, and the anchors that readers link to from elsewhere."""
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
+lazy from bs4 import BeautifulSoup
+lazy from bs4.element import NavigableString, Tag
+
+from linkcore.extract import html
 
 _HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
 _SECTIONS = frozenset(("section", "div"))
@@ -15,6 +20,47 @@ _NOT_CONTENT = re.compile(r"(?:^|\s)modal(?:\s|$)|excerpt")
 # Footnotes, code lines, tabs, a theme's own ids, a tag's listing, and headings that got only a number.
 _NO_PROMISE = re.compile(r"fn(?:ref)?\d*[:-]|footnote-|tag:|__(?!\w+__)|(?:_|id|section-|cell-id=.*)\d+$")
 _NUMBERED = re.compile(r"(?m)^(.+)([_-])(\d+)$")
+
+_BLOCKS = ("p", "li", "pre", "tr", "dt", "dd", "div", "blockquote")
+_AROUND_THE_TEXT = ["nav", "footer", "script", "style"]
+
+
+class Section(NamedTuple):
+    level: int  # 0 for what comes before the first heading
+    title: str
+    text: str  # up to the next heading of any level
+    anchor: str  # from a source, only if it states one
+    kept_anchors: tuple[str, ...] = ()  # older ones, inside the heading
+
+
+def sections_of(page: bytes) -> list[Section]:
+    """Returns the sections of a page's own text."""
+    # The fast parser cuts the text out of the theme, which is most of a page.
+    tree = html.parse_or_empty(page)
+    tree.strip_tags(_AROUND_THE_TEXT)
+    content = tree.css_first("main, [role=main]") or tree.body
+    main = BeautifulSoup((content.html if content else None) or "", "html.parser")
+    for permalink in main.select(".headerlink"):
+        permalink.extract()
+    outline = [Section(0, "", "", "")]
+    texts: list[list[str]] = [[]]
+    in_title: set[int] = set()
+    for node in main.descendants:
+        if isinstance(node, Tag) and node.name in _HEADINGS:
+            anchor = node.get("id")
+            # docutils puts the id on the element around the section.
+            if not anchor and node.parent and node.parent.find(list(_HEADINGS)) is node:
+                anchor = node.parent.get("id")
+            kept = tuple(str(mark["id"]) for mark in node.select("[id]"))
+            title = node.get_text().strip()
+            outline.append(Section(int(node.name[1]), title, "", str(anchor or ""), kept_anchors=kept))
+            texts.append([])
+            in_title = set(map(id, node.descendants))
+        elif isinstance(node, Tag) and node.name in _BLOCKS:
+            texts[-1].append("\n\n")
+        elif type(node) is NavigableString and id(node) not in in_title:
+            texts[-1].append(node)
+    return [section._replace(text="".join(parts)) for section, parts in zip(outline, texts, strict=True)]
 
 
 def promised_anchors(tree: LexborHTMLParser, with_ids: list[LexborNode] | None = None) -> list[str]:

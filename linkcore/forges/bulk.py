@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 from linkcore import log, urls
 from linkcore.forges import graphql, link_forms, refs
@@ -25,11 +25,11 @@ class Bulk:
         self._cleared = cleared
         self._api = graphql.find_api(os.environ)
 
-    def candidates(self, questions: list[Question], known_bad: Collection[str]) -> list[list[ForgeLink]]:
+    def candidates(self, questions: list[Question]) -> list[list[ForgeLink]]:
         """The links that it may clear, a list for each host."""
         by_host = defaultdict(list)
         for question in questions:
-            if question.needs_anchors or question.url in known_bad:
+            if question.needs_anchors or question.url in self._network.known_gone:
                 continue
             link = self._read(question.url)
             if link and (self._has_api_for(link) or refs.may_be_listed(link)):

@@ -8,14 +8,14 @@ from urllib.parse import quote
 
 from linkcore import log, urls
 from linkcore.files import leads_out
-from linkcore.forges.clone import Clone, Merge, is_sha
-from linkcore.forges.link_forms import ForgeLink, PageKind, splits
+from linkcore.forges.link_forms import ForgeLink, PageKind, is_sha, splits
+from linkcore.forges.merge import Merge, Remote
 from linkcore.model import Fix, Verdict
 from linkcore.net.cache import Cache
 from linkcore.source.files import Unreadable, read_bytes
 from linkcore.verdict import repository as rules
 from linkcore.verdict.evidence import Question
-from linkcore.verdict.repository import Fate, FileFacts
+from linkcore.verdict.repository import FileFacts, MergeEffect
 lazy from linkcore.moves.renames import Renames
 
 
@@ -28,12 +28,12 @@ class LinkedFile(NamedTuple):
 
 
 class Checkout:
-    def __init__(self, clone: Clone, cache: Cache, *, is_fork: bool) -> None:
+    def __init__(self, remote: Remote, cache: Cache, *, is_fork: bool) -> None:
         """A fork's refs say nothing of what the linked repository has."""
-        self.clone, self.is_fork = clone, is_fork
+        self.remote, self.is_fork = remote, is_fork
         self.files: dict[str, LinkedFile] = {}  # by URL
         self._cache = cache
-        self._merge = Merge(clone)
+        self._merge = Merge(remote)
 
     def settle(self, questions: dict[ForgeLink, Question]) -> dict[str, Verdict | None]:
         """The verdicts that need no request, by target."""
@@ -49,10 +49,12 @@ class Checkout:
             log.debug("the clone on %s at %s: %s", file.path, file.ref, file.facts)
             if file.facts.may_go and file.facts.on_remote:
                 verdicts.update({target: self.removal(file, target) for target in question.targets})
-            elif file.facts.fate is Fate.ADDS or (file.facts.will_be_there and not question.needs_anchors):
+            elif file.facts.effect is MergeEffect.ADDS or (
+                file.facts.will_be_there and not question.needs_anchors
+            ):
                 verdicts.update(dict.fromkeys(question.targets))
                 readable.append(file)
-            elif file.facts.fate is Fate.HAS and not question.needs_anchors:
+            elif file.facts.effect is MergeEffect.HAS and not question.needs_anchors:
                 readable.append(file)
         return verdicts | self._lines_past_the_end(readable, questions)
 
@@ -73,7 +75,7 @@ class Checkout:
         return verdicts
 
     def removal(self, file: LinkedFile, target: str) -> Verdict:
-        if file.facts.fate is Fate.LACKS:
+        if file.facts.effect is MergeEffect.LACKS:
             return rules.MAY_BE_REMOVED
         rename = self._renames.successor(self._merge.on_disk(file.path))
         if rename is None:
@@ -81,13 +83,13 @@ class Checkout:
         page = urls.origin(target) + urls.path(target)
         start = page.rstrip("/").rsplit("/", file.path.count("/") + 1)[0]
         url = f"{start}/{quote(self._merge.in_repository(rename.new), errors='replace')}{target[len(page) :]}"
-        if rename.evidence.is_proof:
-            return rules.removed(Fix("renamed", url))
-        return rules.removed(Fix("renamed", url, guess=True, doubt=rename.evidence.value))
+        return rules.removed(
+            Fix("renamed", url, guess=not rename.evidence.is_proof, doubt=rename.evidence.doubt)
+        )
 
     @cached_property
     def _renames(self) -> Renames:
-        return Renames(self.clone.git, self.clone.git.top)
+        return Renames(self.remote.git, self.remote.git.top)
 
     def _pushed(self, links: Collection[ForgeLink]) -> set[str]:
         """The commits among those named that the remote has. Walking the history for them is done once."""
@@ -100,7 +102,7 @@ class Checkout:
                     keys[sha] = f"pushed {link.repository.lower()} {sha}"
         cached = self._cache.get_many(list(keys.values()), bool)
         known = {sha for sha, is_pushed in zip(keys, cached, strict=True) if is_pushed}
-        found = self.clone.reached(keys.keys() - known, self.clone.branches.values())
+        found = self.remote.git.reached(keys.keys() - known, self.remote.branches.values())
         for sha in found:
             self._cache.put(keys[sha], True)
         return known | found
@@ -111,41 +113,41 @@ class Checkout:
         if link.kind is PageKind.COMMIT:
             return link.names[0] in pushed
         if link.kind is PageKind.TAG:
-            return link.names[0] in self.clone.tags
+            return link.names[0] in self.remote.git.tags
         if link.kind is PageKind.COMPARISON:
-            return all(name in pushed or self.clone.commit_of(name) for name in link.names)
+            return all(name in pushed or self.remote.commit_of(name) for name in link.names)
         return False
 
     def _find_files(self, links: list[ForgeLink], pushed: set[str]) -> list[LinkedFile]:
         located, names = [], []
         for link in links:
             for ref, path in splits(link.names[0]):
-                commit = ref if ref in pushed else self.clone.commit_of(ref)
+                commit = ref if ref in pushed else self.remote.commit_of(ref)
                 if commit or self._merge.goes_into(ref):
                     located.append((link, ref, path, bool(commit) and not self.is_fork))
                     names += [(commit or "HEAD", path), ("HEAD", path)]
                     break
-        objects = self.clone.git.ids_at(names)
+        objects = self.remote.git.ids_at(names)
         files = []
         for (link, ref, path, is_known), at_ref, at_head in zip(
             located, objects[::2], objects[1::2], strict=True
         ):
-            fate, blob = Fate.NONE, at_ref
+            effect, blob = MergeEffect.NONE, at_ref
             if self._merge.goes_into(ref):
-                fate = self._merge.fate(path, bool(at_head))
-            if fate in (Fate.ADDS, Fate.CHANGES, Fate.KEEPS, Fate.HAS):
+                effect = self._merge.effect(path, bool(at_head))
+            if effect in (MergeEffect.ADDS, MergeEffect.CHANGES, MergeEffect.KEEPS, MergeEffect.HAS):
                 blob = "" if self._merge.is_edited(path) else at_head
-            files.append(LinkedFile(link, ref, path, FileFacts(is_known and bool(at_ref), fate), blob))
+            files.append(LinkedFile(link, ref, path, FileFacts(is_known and bool(at_ref), effect), blob))
         return files
 
     def _contents(self, files: list[LinkedFile]) -> list[tuple[LinkedFile, bytes]]:
         """A file that cannot be read is left out."""
         committed = [file for file in files if file.blob]
-        read = zip(committed, self.clone.git.blobs([file.blob for file in committed]), strict=True)
+        read = zip(committed, self.remote.git.blobs([file.blob for file in committed]), strict=True)
         contents = [(file, content) for file, content in read if content is not None]
         for file in files:
             path = self._merge.on_disk(file.path)
-            if not file.blob and not leads_out(path, self.clone.git.top):
+            if not file.blob and not leads_out(path, self.remote.git.top):
                 with suppress(Unreadable):
                     contents.append((file, read_bytes(path)[0]))
         return contents

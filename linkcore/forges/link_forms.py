@@ -50,10 +50,16 @@ _GITLAB_PAGES = [
 ]
 _GITHUB_WORDS = re.compile(r"[A-Za-z0-9-]+(?:/[\w.-]+)?", re.ASCII)
 
+_SHA = re.compile("[0-9a-f]{7,64}")
+
 
 def may_name_a_revision(url: str) -> bool:
     """A quick test that spares most sites the look at their clone."""
     return re.search("/(?:blob|tree|blame|raw|src|commit|compare|tags?)/", url) is not None
+
+
+def is_sha(name: str) -> bool:
+    return _SHA.fullmatch(name) is not None
 
 
 def read(url: str, repository: str | None = None) -> ForgeLink | None:

@@ -1,6 +1,7 @@
 """The project's own repositories: the one that its config names, and those that it is cloned from."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from functools import cached_property
@@ -8,25 +9,34 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from linkcore import log, urls
+from linkcore.context import Run
+from linkcore.files import readable_folder
 from linkcore.forges import link_forms
 from linkcore.forges.graphql import github_server
 from linkcore.forges.link_forms import ForgeLink, PageKind
 from linkcore.forges.repositories import Repositories
+from linkcore.git.history import USUAL_MAIN_BRANCHES
 from linkcore.model import Verdict
 from linkcore.net.network import Network
 from linkcore.verdict import repository as rules
 from linkcore.verdict.evidence import Question
 from linkcore.verdict.hosts import PUBLIC_FORGES
-from linkcore.verdict.repository import USUAL_DEFAULTS, Fate
+from linkcore.verdict.repository import MergeEffect
 lazy from linkcore.forges.checkout import Checkout, LinkedFile
-lazy from linkcore.forges.clone import Clone, remotes
-lazy from linkcore.git.repository import Git, GitError
+lazy from linkcore.forges.merge import Remote
+lazy from linkcore.git.history import Repository
+lazy from linkcore.git.objects import GitError
 
 _OWN_REMOTES = ("upstream", "origin")
 
+_SCP_STYLE = re.compile(r"(?:[^@/]+@)?(?P<host>[^:/\\]{2,}):(?!//)/?(?P<path>.+)")
+_URL_STYLE = re.compile(
+    r"(?P<scheme>https?|ssh|git)://(?:[^/]*@)?(?P<host>[^:/]+)(?P<port>:\d+)?/(?P<path>.+)"
+)
+
 
 class OwnRepositories:
-    def __init__(self, network: Network, repo_url: str, git: Callable[[], Git] | None) -> None:
+    def __init__(self, network: Network, repo_url: str, git: Callable[[], Repository] | None) -> None:
         """`git` is None where the project is in no clone."""
         self.repositories = Repositories(network)
         self.forges = {*PUBLIC_FORGES, github_server(os.environ)}  # the origins of known code hosts
@@ -71,7 +81,7 @@ class OwnRepositories:
         if checkout is None:
             return []
         try:
-            reached = checkout.clone.reached({link.names[0] for link in commits}, tips)
+            reached = checkout.remote.git.reached({link.names[0] for link in commits}, tips)
         except GitError:
             return []
         return [link for link in commits if link.names[0] in reached]
@@ -89,7 +99,7 @@ class OwnRepositories:
         file = checkout.files.get(urls.without_fragment(target)) if checkout else None
         if checkout and file and file.facts.may_go and (not verdict or verdict.kind == "remote-anchor"):
             return checkout.removal(file, target)
-        if file and file.facts.fate is Fate.CHANGES and verdict and verdict.kind == "remote-anchor":
+        if file and file.facts.effect is MergeEffect.CHANGES and verdict and verdict.kind == "remote-anchor":
             return rules.ANCHOR_MAY_BE_NEW
         return verdict
 
@@ -104,7 +114,7 @@ class OwnRepositories:
     def _remotes(self) -> dict[str, str]:
         if self._git is None:
             return {}
-        return remotes(self._git())
+        return {name: page for name, url in self._git().remotes.items() if (page := web_url(url))}
 
     @cached_property
     def _all(self) -> list[str]:
@@ -124,8 +134,9 @@ class OwnRepositories:
             self._checkouts[repository] = None
             if self._git and (remote := self._remote_for(repository)):
                 is_fork = not _is_same(self._remotes[remote], repository)
-                clone = Clone(self._git(), remote)
-                self._checkouts[repository] = Checkout(clone, self._network.cache, is_fork=is_fork)
+                self._checkouts[repository] = Checkout(
+                    Remote(self._git(), remote), self._network.cache, is_fork=is_fork
+                )
         return self._checkouts[repository]
 
     def _settle_in(self, repository: str, questions: dict[ForgeLink, Question]) -> dict[str, Verdict | None]:
@@ -145,9 +156,14 @@ class OwnRepositories:
             return verdict
         checkout = self._checkouts.get(repository)
         file = checkout.files.get(link.url) if checkout else None
-        if file and file.facts.fate is Fate.KEEPS:
+        if file and file.facts.effect is MergeEffect.KEEPS:
             return None
-        if checkout and file and file.facts.fate is Fate.HAS and self._is_merge_target(checkout, file):
+        if (
+            checkout
+            and file
+            and file.facts.effect is MergeEffect.HAS
+            and self._is_merge_target(checkout, file)
+        ):
             return rules.MAY_BE_NEW
         if tag := self._tag_to_come(link, repository):
             return rules.tag_to_come(tag)
@@ -155,7 +171,7 @@ class OwnRepositories:
 
     def _is_merge_target(self, checkout: Checkout, file: LinkedFile) -> bool:
         """A clone that does not know the default branch takes both usual names for it."""
-        if checkout.clone.default_branch or file.ref not in USUAL_DEFAULTS:
+        if checkout.remote.default_branch or file.ref not in USUAL_MAIN_BRANCHES:
             return True
         revisions = self.repositories.revisions(file.link.repository)
         return revisions is None or revisions.default_branch in ("", file.ref)
@@ -165,7 +181,7 @@ class OwnRepositories:
         if link.kind not in (PageKind.TAG, PageKind.RELEASE, PageKind.COMPARISON, PageKind.FILE):
             return None
         tag = link.names[-1].partition("/")[0] if link.kind is PageKind.FILE else link.names[-1]
-        if link.kind is PageKind.COMPARISON and tag in ("HEAD", *USUAL_DEFAULTS):
+        if link.kind is PageKind.COMPARISON and tag in ("HEAD", *USUAL_MAIN_BRANCHES):
             tag = link.names[0]
         if not rules.is_version(tag):
             return None
@@ -179,7 +195,7 @@ class OwnRepositories:
     def _local_tags(self, repository: str) -> frozenset[str]:
         checkout = self._checkout(repository)
         try:
-            return frozenset(checkout.clone.tags if checkout else ())
+            return frozenset(checkout.remote.git.tags if checkout else ())
         except GitError:
             return frozenset()
 
@@ -203,3 +219,22 @@ def _is_same(remote: str, repository: str) -> bool:
 
 def _has_same_name(remote: str, repository: str) -> bool:
     return remote.rpartition("/")[2].lower() == repository.rpartition("/")[2].lower()
+
+
+def web_url(remote_url: str) -> str | None:
+    """Where a remote's pages are, with no credentials. None for a remote that is a folder."""
+    if match := _URL_STYLE.fullmatch(remote_url):
+        is_web = match["scheme"].startswith("http")
+        origin = f"{match['scheme']}://{match['host']}{match['port'] or ''}" if is_web else None
+    elif match := _SCP_STYLE.fullmatch(remote_url):
+        origin = None
+    else:
+        return None
+    path = match["path"].rstrip("/").removesuffix(".git")
+    return f"{origin or 'https://' + match['host']}/{path}"
+
+
+def own_repositories(run: Run) -> OwnRepositories:
+    # A deployed site is not the one that this clone would build.
+    has_clone = run.project.subject != "crawl" and (readable_folder(run.project.root) / ".git").exists()
+    return OwnRepositories(run.network, run.project.repo_url, (lambda: run.git) if has_clone else None)

@@ -3,8 +3,7 @@
 import re
 from collections import defaultdict
 
-from linkcore.forges.clone import is_sha
-from linkcore.forges.link_forms import ForgeLink, PageKind, splits
+from linkcore.forges.link_forms import ForgeLink, PageKind, is_sha, splits
 from linkcore.net.messages import Request, Response
 
 _MEDIA_TYPE = "application/x-git-upload-pack-advertisement"

@@ -16,15 +16,18 @@ from linkcore.generators.versions import Versions
 from linkcore.model import Place, Subject
 from linkcore.settings import Settings
 from linkcore.source import format_of
-lazy from linkcore.generators.folder import Folder
-lazy from linkcore.generators.redirects import Keeper, Read
+lazy from linkcore.generators.redirects import Read, RedirectWriter
+lazy from linkcore.source.files import SourceFile
 
 
 class Generator:
-    """A subclass for each, listed in registry.py. It states what differs from these answers."""
+    """What is known of a plain folder, whose maker is unknown.
 
-    name: str
-    title: str  # for messages
+    Each generator has a subclass, listed in registry.py, that states what differs.
+    """
+
+    name = "folder"
+    title = "a plain folder"  # for messages
     config_names: tuple[str, ...] = ()  # the files that mark a folder as one of its projects
     config_suffixes: tuple[str, ...] = ()  # and the endings by which a --config file is known as its own
     content_setting = "content"  # the name of the setting that gives content_dir
@@ -73,21 +76,23 @@ class Generator:
         """Where a setting stands in the config."""
         return None
 
-    def is_draft(self, project: Project, path: str | Path, text: str) -> bool:
-        """Whether a source at this absolute path, with this text, would be left unpublished."""
+    def is_draft(self, project: Project, path: str | Path, source: SourceFile) -> bool:
+        """Whether a source at this absolute path would be left unpublished."""
         return False
+
+    def is_post(self, source: SourceFile) -> bool:
+        """Whether a source's page is named after its slug, and not after its path."""
+        return self.names_pages_by_slug or bool(
+            source.metadata.get("date") or source.metadata.get("date.created")
+        )
 
     def as_once_configured(self, project: Project, old_config: bytes) -> Project:
         """The project, with the drafts that an earlier text of its config file gave it."""
         return project
 
-    def keeper(self, project: Project, read: Read) -> Keeper:
-        """How its projects keep a URL that they have published."""
-        return Keeper(project, read)
-
-
-def _unknown_generator() -> Generator:
-    return Folder()
+    def redirect_writer(self, project: Project, read: Read) -> RedirectWriter:
+        """Returns what writes the edits by which a project keeps a URL that it has published."""
+        return RedirectWriter(read)
 
 
 class Project(Struct, kw_only=True):
@@ -95,7 +100,7 @@ class Project(Struct, kw_only=True):
 
     root: Path  # settings' paths are relative to it
     subject: Subject = "build"  # what this run checks
-    generator: Generator = field(default_factory=_unknown_generator)
+    generator: Generator = field(default_factory=Generator)
     config_file: Path | None = None  # the generator's, if there is a generator
     has_other_configs: bool = False  # another config file builds the site differently
     site_dir: Path | None = None  # the built site, if the run has one to read

@@ -31,15 +31,6 @@ def normal(path: Path) -> Path:
     return Path(os.path.normpath(path))
 
 
-def files_under(folder: Path, start: Path, suffixes: tuple[str, ...]) -> Iterator[str]:
-    """Their paths from `start`, with forward slashes."""
-    for parent, _, names in os.walk(folder):
-        prefix = Path(parent).relative_to(start).as_posix() + "/"
-        for name in names:
-            if name.endswith(suffixes):
-                yield prefix.removeprefix("./") + name
-
-
 def template_pattern(template: str) -> str:
     """A regular expression for the paths that a template such as `tag/{slug}.html` can give."""
     pattern = ""

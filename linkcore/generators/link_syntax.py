@@ -8,30 +8,30 @@ from linkcore.model import Role
 from linkcore.source.occurrences import KeyPath
 
 
-class Stands(Enum):
+class PlaceholderKind(Enum):
     """What a placeholder stands for, together with the path after it."""
 
-    FOR_PAGE = auto()  # the page that a source file becomes
-    FOR_STATIC_FILE = auto()  # a file that is copied to the same path in the site
-    FOR_ATTACHMENT = auto()  # a file that is copied next to the page
-    FOR_LISTING = auto()
-    FOR_HOME = auto()
-    FOR_ROOT = auto()
+    PAGE = auto()  # the page that a source file becomes
+    STATIC_FILE = auto()  # a file that is copied to the same path in the site
+    ATTACHMENT = auto()  # a file that is copied next to the page
+    LISTING = auto()
+    HOME = auto()
+    ROOT = auto()
 
 
 class Placeholder(NamedTuple):
     """The start of a link, which the generator or its templates replace."""
 
     text: str
-    stands: Stands
+    kind: PlaceholderKind
     detail: str = ""  # the kind of listing, or the folder below the site's root
 
     @property
     def names_a_file(self) -> bool:
-        return self.stands in (Stands.FOR_PAGE, Stands.FOR_STATIC_FILE, Stands.FOR_ATTACHMENT)
+        return self.kind in (PlaceholderKind.PAGE, PlaceholderKind.STATIC_FILE, PlaceholderKind.ATTACHMENT)
 
 
-class Odds(IntEnum):
+class LinkLikelihood(IntEnum):
     """Whether the value of a setting or of metadata becomes a link."""
 
     NEVER = auto()
@@ -41,12 +41,12 @@ class Odds(IntEnum):
 
 
 class SettingUse(NamedTuple):
-    odds: Odds
+    likelihood: LinkLikelihood
     role: Role | None = None
 
 
-TEXT = SettingUse(Odds.NEVER)
-LINK = SettingUse(Odds.CERTAIN, "link")
+TEXT = SettingUse(LinkLikelihood.NEVER)
+LINK = SettingUse(LinkLikelihood.CERTAIN, "link")
 
 # By the last word of a key, in the singular.
 _TEXT_WORDS = {
@@ -83,13 +83,13 @@ class LinkSyntax:
         names = [key for key in keys if isinstance(key, str)]
         words = _words(names[-1]) if names else []
         if not words:
-            return SettingUse(Odds.UNKNOWN)
+            return SettingUse(LinkLikelihood.UNKNOWN)
         if words[-1] in _TEXT_WORDS or "linkguard" in map(str.lower, names):
             return TEXT
         role = next((_ROLE_WORDS[word] for word in words if word in _ROLE_WORDS), None)
         if role or words[-1] in _LINK_WORDS:
-            return SettingUse(Odds.LIKELY, role)
-        return SettingUse(Odds.UNKNOWN)
+            return SettingUse(LinkLikelihood.LIKELY, role)
+        return SettingUse(LinkLikelihood.UNKNOWN)
 
     def documented_objects(self, built_page: str) -> set[str]:
         """The dotted names of the Python objects whose docstrings a built page shows."""

@@ -17,7 +17,6 @@ from linkcore.generators import mkdocs_plugins
 from linkcore.generators.base import Description, Generator, Project
 from linkcore.generators.configs import (
     extension_names,
-    files_under,
     first_place,
     is_excluded,
     normal,
@@ -28,10 +27,12 @@ from linkcore.generators.mkdocs_config import lineage, options_by_name, read_con
 from linkcore.generators.mkdocs_links import MkDocsLinks
 from linkcore.generators.versions import versions_at
 from linkcore.model import Place
-lazy from linkcore.generators.mkdocs_redirects import MkDocsKeeper
-lazy from linkcore.generators.redirects import Keeper, Read
+from linkcore.source import is_prose
+from linkcore.source.folders import names_under
+lazy from linkcore.generators.mkdocs_redirects import MkDocsRedirectWriter
+lazy from linkcore.generators.redirects import Read, RedirectWriter
+lazy from linkcore.source.files import SourceFile
 
-_MARKDOWN = (".md", ".markdown", ".mdown", ".mkdn", ".mkd")
 _DEFAULT_EDIT_URIS = {
     "github.com": "edit/master/docs/",
     "gitlab.com": "edit/master/docs/",
@@ -93,7 +94,9 @@ class MkDocs(Generator):
             project.shared_sources.append(overrides)
             if overrides.is_relative_to(docs):
                 # MkDocs copies these to the site as they are, where no reader is sent.
-                project.unchecked = frozenset(files_under(overrides, docs, (".html",)))
+                project.unchecked = frozenset(
+                    name for name in names_under(overrides, docs) if name.endswith(".html")
+                )
         project.unchecked |= mkdocs_plugins.print_pages(plugins)
         return Description(project, f"{file.name}, plugin linkguard")
 
@@ -106,7 +109,7 @@ class MkDocs(Generator):
             _adopt_built_version(project)
             assert project.content_dir
             if template := _edit_template(config):
-                for page in files_under(project.content_dir, project.content_dir, _MARKDOWN):
+                for page in filter(is_prose, names_under(project.content_dir, project.content_dir)):
                     link = _edit_link(project.repo_url, template, page)
                     self.add_edit_link(project, link, project.content_dir / page)
             options = options_by_name(config.get("plugins")).get("linkguard", {})
@@ -135,12 +138,11 @@ class MkDocs(Generator):
         assert project.config_file
         return first_place(rf" *{name} *:", lineage(project.config_file), project.root)
 
-    def is_draft(self, project: Project, path: str | Path, text: str) -> bool:
+    def is_draft(self, project: Project, path: str | Path, source: SourceFile) -> bool:
         if is_excluded(project, path):
             return True
         has_blog = bool(project.listing_pattern)
-        front_matter = re.match(r"(?s)\ufeff?---\s*\n(.*?)\n(?:---|\.\.\.)", text)
-        return bool(has_blog and front_matter and re.search(r"(?mi)^draft: *(?:true|yes)\b", front_matter[1]))
+        return has_blog and source.metadata.value("draft").lower() in ("true", "yes")
 
     def as_once_configured(self, project: Project, old_config: bytes) -> Project:
         assert project.config_file
@@ -151,8 +153,8 @@ class MkDocs(Generator):
         except LinkguardError:  # the change may be what mends it
             return project
 
-    def keeper(self, project: Project, read: Read) -> Keeper:
-        return MkDocsKeeper(project, read)
+    def redirect_writer(self, project: Project, read: Read) -> RedirectWriter:
+        return MkDocsRedirectWriter(project, read)
 
 
 def _adopt_built_version(project: Project) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from linkcore.generators.link_syntax import LINK, TEXT, LinkSyntax, Odds, SettingUse
+from linkcore.generators.link_syntax import LINK, TEXT, LinkLikelihood, LinkSyntax, SettingUse
 from linkcore.source.occurrences import KeyPath
 
 ROOT_VARIABLES = ("base_url", "config.site_url")
@@ -11,10 +11,10 @@ _NO_LINKS = {
     *("site_url", "edit_uri", "copyright", "INHERIT", "docs_dir", "site_dir", "watch", "hooks"),
     *("exclude_docs", "draft_docs", "not_in_nav", "extra_templates", "markdown_extensions"),
 }
-_ACTIVE = SettingUse(Odds.CERTAIN, "active")
-_MEDIA = SettingUse(Odds.CERTAIN, "media")
+_ACTIVE = SettingUse(LinkLikelihood.CERTAIN, "active")
+_MEDIA = SettingUse(LinkLikelihood.CERTAIN, "media")
 # Edit links and the theme's requests are built from it, so it is more than a link for readers.
-_REPOSITORY = SettingUse(Odds.CERTAIN, "metadata")
+_REPOSITORY = SettingUse(LinkLikelihood.CERTAIN, "metadata")
 
 
 class MkDocsLinks(LinkSyntax):

@@ -9,9 +9,11 @@ from typing import NamedTuple
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
+from linkcore.generators.base import Project
 from linkcore.generators.mkdocs_config import lineage
-from linkcore.generators.redirects import Keeper, PageMove, Remedy
+from linkcore.generators.redirects import PageMove, Read, RedirectEdit, RedirectWriter
 from linkcore.source.edits import Edit
+from linkcore.source.names import sources_for
 
 _PLUGIN, _OPTION = "redirects", "redirect_maps"
 _FALSE = ("false", "no", "off")
@@ -41,37 +43,43 @@ class _Plugin(NamedTuple):
         return _entries(self.maps.value) if self.maps else []
 
 
-class MkDocsKeeper(Keeper):
+class MkDocsRedirectWriter(RedirectWriter):
     renders_raw_html = True
 
-    def keep_page(self, move: PageMove) -> Remedy | None:
+    def __init__(self, project: Project, read: Read) -> None:
+        super().__init__(read)
+        self.project = project
+
+    def keep_page(self, move: PageMove) -> RedirectEdit | None:
         if move.new_source is None or not move.old_page.endswith(".html") or move.new_source.suffix != ".md":
             return None
         if self._has_translations:  # each language's build would warn of the others' targets
             return None
         new = self._name(move.new_source) + (f"#{move.anchor}" if move.anchor else "")
-        old_names = self._names_of(move.old_page)
+        old_names = sources_for(move.old_page, folder_urls=self._has_directory_urls)
         if not old_names:
             return None
         line = f"{_scalar(old_names[0])}: {_scalar(new)}"
         plugin = self._plugin
         if plugin is None:
             entry = f"- {_PLUGIN}: {{{_OPTION}: {{{line}}}}}"
-            return Remedy(f"install mkdocs-redirects, and add to the plugins the line `{entry}`", entry)
+            return RedirectEdit(f"install mkdocs-redirects, and add to the plugins the line `{entry}`", entry)
         where = f"`{_OPTION}` in {plugin.file.name}"
         for key, value in plugin.redirects:
             if value and key.value in old_names:
                 line = f"{_scalar(key.value)}: {_scalar(new)}"
-                return Remedy(f"make it `{line}` under {where}", line, {plugin.file: [_replace(value, new)]})
+                return RedirectEdit(
+                    f"make it `{line}` under {where}", line, {plugin.file: [_replace(value, new)]}
+                )
         # A page that has moved back must not be overwritten by its own old redirect.
         for key, value in plugin.redirects:
             if value and key.value == new:
                 edits = [_replace(key, old_names[0]), _replace(value, new)]
-                return Remedy(
+                return RedirectEdit(
                     f"turn the redirect round to `{line}` under {where}", line, {plugin.file: edits}
                 )
         edits = _add_redirect(plugin, line)
-        return Remedy(f"add `{line}` to {where}", line, {plugin.file: edits} if edits else {})
+        return RedirectEdit(f"add `{line}` to {where}", line, {plugin.file: edits} if edits else {})
 
     def retarget(self, old_source: Path, new_source: Path) -> dict[Path, list[Edit]]:
         if self._plugin is None:
@@ -89,13 +97,9 @@ class MkDocsKeeper(Keeper):
             source.relative_to(content) if content and source.is_relative_to(content) else source
         ).as_posix()
 
-    def _names_of(self, page: str) -> list[str]:
-        """The sources that MkDocs would build to that page, the plainest first; there may be none."""
-        folder, slash, name = page.rpartition("/")
-        if name != "index.html":
-            return [] if self._has_directory_urls else [page.removesuffix(".html") + ".md"]
-        names = [f"{folder}{slash}index.md", f"{folder}{slash}README.md"]
-        return [f"{folder}.md", *names] if folder and self._has_directory_urls else names
+    def _text(self, file: Path) -> str:
+        source = self.read(file)
+        return source.text if source else ""
 
     @cached_property
     def _configs(self) -> dict[Path, Node | None]:
@@ -103,7 +107,7 @@ class MkDocsKeeper(Keeper):
         configs = {}
         for file in lineage(self.project.config_file) if self.project.config_file else []:
             try:
-                configs[file] = yaml.compose(self.read(file), yaml.SafeLoader)
+                configs[file] = yaml.compose(self._text(file), yaml.SafeLoader)
             except yaml.YAMLError:
                 continue
         return configs
@@ -126,7 +130,7 @@ class MkDocsKeeper(Keeper):
             setting = _find(config, "plugins")
             plugins = setting.value if setting else None
             if plugins and (entry := _find(plugins, _PLUGIN)):
-                return _Plugin(file, self.read(file), entry, _is_flow(plugins))
+                return _Plugin(file, self._text(file), entry, _is_flow(plugins))
             if isinstance(plugins, SequenceNode):  # a list replaces the inherited one; a mapping adds to it
                 return None
         return None

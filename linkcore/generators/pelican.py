@@ -1,6 +1,5 @@
 """Pelican."""
 
-import contextlib
 import posixpath
 import re
 from collections.abc import Mapping
@@ -11,7 +10,6 @@ from linkcore import urls
 from linkcore.generators.base import Description, Generator, Project
 from linkcore.generators.configs import (
     extension_names,
-    files_under,
     first_place,
     is_excluded,
     normal,
@@ -22,14 +20,15 @@ from linkcore.generators.configs import (
 from linkcore.generators.pelican_config import read_plain_values, run_config
 from linkcore.generators.pelican_links import PelicanLinks
 from linkcore.model import Place
-from linkcore.source import format_of
-lazy from linkcore.generators.pelican_redirects import PelicanKeeper
-lazy from linkcore.generators.redirects import Keeper, Read
+from linkcore.source import is_prose
+from linkcore.source.folders import names_under
+lazy from linkcore.generators.pelican_redirects import PelicanRedirectWriter
+lazy from linkcore.generators.redirects import Read, RedirectWriter
+lazy from linkcore.source.files import SourceFile, SourceFiles
 
 _OPTIONS = "LINKGUARD"
 _NEEDED = ("PATH", "SITEURL", _OPTIONS)
 _UNPUBLISHED = ("draft", "skip")
-_METADATA_SIZE = 4000  # characters
 _FINAL_STEPS_THAT_KEEP_LINKS = {"pelican_linkguard", "sitemap", "minify", "image_process"}
 
 # The settings that say where each kind of page is saved, with Pelican's defaults.
@@ -128,24 +127,15 @@ class Pelican(Generator):
         is_known = not _FINAL_STEPS_THAT_KEEP_LINKS.isdisjoint(plugin.split("."))
         return is_known or plugin == "pelican.generators"
 
-    def is_draft(self, project: Project, path: str | Path, text: str) -> bool:
+    def is_draft(self, project: Project, path: str | Path, source: SourceFile) -> bool:
         if is_excluded(project, path):
             return True
-        if status := _metadata("status", path, text):
+        if status := source.metadata.value("status"):
             return status.lower() in _UNPUBLISHED
         return project.drafts_by_default
 
-    def keeper(self, project: Project, read: Read) -> Keeper:
-        return PelicanKeeper(project, read)
-
-
-def _metadata(name: str, path: str | Path, text: str) -> str:
-    """The first word of a value in a source's head; empty if it states none."""
-    head = text[:_METADATA_SIZE].removeprefix("\ufeff").lstrip()
-    if format_of(str(path)) == "markdown":  # whose metadata ends at the first blank line
-        head = re.split(r"\n\s*\n", head)[0]
-    stated = re.search(rf"""(?mi)(?:^:?{name}: *|<meta name="{name}" content=)["']?([^\s"']+)""", head)
-    return stated[1] if stated else ""
+    def redirect_writer(self, project: Project, read: Read) -> RedirectWriter:
+        return PelicanRedirectWriter(read)
 
 
 def _has_plugin(config: Mapping[str, Any]) -> bool:
@@ -238,7 +228,7 @@ def _drafts_in(site_dir: Path, config: Mapping[str, Any]) -> frozenset[str]:
     for template in _distinct_templates(config, _DRAFTS):
         folder = normal(site_dir / posixpath.dirname(template.partition("{")[0]))
         if folder.is_relative_to(site_dir):
-            pages = files_under(folder, site_dir, ("",))
+            pages = names_under(folder, site_dir)
             drafts.update(filter(re.compile(template_pattern(template)).fullmatch, pages))
     return frozenset(drafts)
 
@@ -250,13 +240,12 @@ def _drafts_without_url(project: Project, config: Mapping[str, Any]) -> list[Pat
     articles_lack_url, pages_lack_url = (config.get(name) == "" for name in ("DRAFT_URL", "DRAFT_PAGE_URL"))
     if not (articles_lack_url or pages_lack_url):
         return []
-    drafts = []
-    for name in files_under(project.content_dir, project.content_dir, ("",)):
+    drafts, sources = [], SourceFiles(project.root, python_markdown=True, include_dirs=[])
+    for name in names_under(project.content_dir, project.content_dir):
         path = project.content_dir / name
         lacks_url = pages_lack_url if name.startswith(pages) else articles_lack_url
-        if lacks_url and format_of(name) in ("markdown", "rst") and not is_excluded(project, path):
-            with contextlib.suppress(OSError):
-                status = _metadata("status", path, path.read_text("utf-8", "replace"))
-                if (status.lower() or _default_status(config)) == "draft":
-                    drafts.append(path)
+        if lacks_url and is_prose(name) and not is_excluded(project, path):
+            source = sources.get(str(path))
+            if source and (source.metadata.value("status").lower() or _default_status(config)) == "draft":
+                drafts.append(path)
     return drafts

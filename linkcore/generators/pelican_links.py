@@ -2,21 +2,21 @@
 
 import re
 
-from linkcore.generators.link_syntax import LINK, TEXT, LinkSyntax, Placeholder, SettingUse, Stands
+from linkcore.generators.link_syntax import LINK, TEXT, LinkSyntax, Placeholder, PlaceholderKind, SettingUse
 from linkcore.source.occurrences import KeyPath
 
 ROOT_VARIABLES = ("SITEURL",)
 LISTINGS = ("tag", "category", "author")
 
-_STANDS = {
-    "filename": Stands.FOR_PAGE,
-    "static": Stands.FOR_STATIC_FILE,
-    "attach": Stands.FOR_ATTACHMENT,
-    "index": Stands.FOR_HOME,
-    "SITEURL": Stands.FOR_ROOT,  # in a formatted string of the config
-    **dict.fromkeys(LISTINGS, Stands.FOR_LISTING),
+_KINDS = {
+    "filename": PlaceholderKind.PAGE,
+    "static": PlaceholderKind.STATIC_FILE,
+    "attach": PlaceholderKind.ATTACHMENT,
+    "index": PlaceholderKind.HOME,
+    "SITEURL": PlaceholderKind.ROOT,  # in a formatted string of the config
+    **dict.fromkeys(LISTINGS, PlaceholderKind.LISTING),
 }
-_PLACEHOLDER = rf"(?:[{{|]|%7[BC])(?P<name>{'|'.join(_STANDS)})(?:[}}|]|%7[CD])(?:(?<=SITEURL}})/)?"
+_PLACEHOLDER = rf"(?:[{{|]|%7[BC])(?P<name>{'|'.join(_KINDS)})(?:[}}|]|%7[CD])(?:(?<=SITEURL}})/)?"
 _THEME_FOLDER = r"\{\{-?\s*SITEURL\s*-?\}\}/?\{\{\s*THEME_STATIC_DIR\s*\}\}/"
 _MENUS = ("MENUITEMS", "LINKS", "SOCIAL")  # of (label, URL) pairs
 _NO_LINKS = r"(?i:siteurl|save_as|path|theme|extra_path_metadata|\w+_(?:save_as|paths?|excludes))"
@@ -24,12 +24,12 @@ _NO_LINKS = r"(?i:siteurl|save_as|path|theme|extra_path_metadata|\w+_(?:save_as|
 
 def placeholder_of(link: str) -> Placeholder | None:
     if found := re.match(_THEME_FOLDER, link):
-        return Placeholder(found[0], Stands.FOR_ROOT, "theme/")
+        return Placeholder(found[0], PlaceholderKind.ROOT, "theme/")
     found = re.match(_PLACEHOLDER, link)
     if found is None:
         return None
     name = found["name"]
-    return Placeholder(found[0], _STANDS[name], name if name in LISTINGS else "")
+    return Placeholder(found[0], _KINDS[name], name if name in LISTINGS else "")
 
 
 class PelicanLinks(LinkSyntax):

@@ -3,38 +3,30 @@
 import re
 import unicodedata
 
-from linkcore.generators.redirects import Keeper, PageMove, Remedy
-from linkcore.source import format_of
-from linkcore.source.documents import metadata_span
+from linkcore.generators.redirects import PageMove, RedirectEdit, RedirectWriter
 from linkcore.source.edits import Edit
 
 _PLAIN_SLUG = re.compile(r"\w[\w-]*")
 _LAST_NAME = re.compile(r"([^/.]+)(?:/index)?\.html$")
 
 
-class PelicanKeeper(Keeper):
+class PelicanRedirectWriter(RedirectWriter):
     renders_raw_html = True
 
-    def keep_page(self, move: PageMove) -> Remedy | None:
-        source = move.new_source
-        if source is None or move.anchor:
+    def keep_page(self, move: PageMove) -> RedirectEdit | None:
+        file = move.new_source
+        source = self.read(file) if file and not move.anchor else None
+        if file is None or source is None or any(map(source.metadata.get, ("slug", "save_as", "url"))):
             return None
-        text = self.read(source)
-        if format_of(str(source)) == "rst":
-            head, title_field, key = text, r"(?m)^(\w.*)\n[=#*~^-]+$", ":slug:"
-            last_field = re.search(r"(?m)^:\w+:.*(?:\n[ \t]+\S.*)*", text)
-        else:
-            head, title_field, key = text[: metadata_span(text)[1]], r"(?im)^title:(.*)", "Slug:"
-            last_field = re.search(r"(?im)^title:.*(?:\n(?: {4}|\t).*)*", head)
-        title = re.search(title_field, head)
-        if last_field is None or re.search(r"(?im)^:?(?:slug|save_as|url):", head):
-            return None
-        slug = _old_slug(move, [_slugify(title[1] if title else ""), _slugify(source.stem)])
+        # The new line follows the title in Markdown, and the last field in rST, whose title is a heading.
+        fields = [field for field in source.metadata.fields if source.form == "rst" or field.name == "title"]
+        slug = _old_slug(move, [_slugify(source.title), _slugify(file.stem)]) if fields else None
         if slug is None:
             return None
-        field = f"{key.lower() if last_field[0].startswith('title') else key} {slug}"
-        edit = Edit(last_field.end(), last_field.end(), f"\n{field}")
-        return Remedy(f"add `{field}` to the page's metadata", field, {source: [edit]}, restores=True)
+        key = ":slug:" if source.form == "rst" else "slug:" if fields[0].keys == ("title",) else "Slug:"
+        line, end = f"{key} {slug}", source.end_of_line(fields[-1].end - 1)
+        edits = {file: [Edit(end, end, f"\n{line}")]}
+        return RedirectEdit(f"add `{line}` to the page's metadata", line, edits, restores=True)
 
 
 def _old_slug(move: PageMove, likely_slugs: list[str]) -> str | None:

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from linkcore.source.edits import Edit
+from linkcore.source.files import SourceFile
 from linkcore.source.headings import Heading
-lazy from linkcore.generators.base import Project
 
-Read = Callable[[Path], str]  # a source's text, with \n for line ends; empty if it cannot be read
+Read = Callable[[Path], SourceFile | None]  # None for a file that cannot be read
 
 
 class PageMove(NamedTuple):
@@ -20,7 +20,7 @@ class PageMove(NamedTuple):
     anchor: str = ""  # on the new page, where an old redirect named one
 
 
-class Remedy(NamedTuple):
+class RedirectEdit(NamedTuple):
     """What keeps a URL. With no edits, the advice is for the author to follow."""
 
     advice: str
@@ -29,16 +29,15 @@ class Remedy(NamedTuple):
     restores: bool = False  # the page gets its old URL back, so links to that need no change
 
 
-class Keeper:
+class RedirectWriter:
     """These answers are for an unknown generator, which may drop the raw HTML in Markdown."""
 
     renders_raw_html = False
 
-    def __init__(self, project: Project, read: Read) -> None:
-        self.project = project
+    def __init__(self, read: Read) -> None:
         self.read = read
 
-    def keep_page(self, move: PageMove) -> Remedy | None:
+    def keep_page(self, move: PageMove) -> RedirectEdit | None:
         """None leaves it to the host's rules."""
         return None
 
@@ -46,17 +45,17 @@ class Keeper:
         """The edits by which the generator's own redirects follow a source that has moved."""
         return {}
 
-    def keep_anchor(self, anchor: str, file: Path, form: str, heading: Heading) -> Remedy:
+    def keep_anchor(self, anchor: str, file: Path, form: str, heading: Heading) -> RedirectEdit:
         if form == "rst" and re.fullmatch(r"[a-z][a-z0-9]*(?:-[a-z0-9]+)*", anchor):  # docutils keeps these
             label = f".. _{anchor}:"
             edit = Edit(heading.start, heading.start, f"{label}\n\n")
-            return Remedy(f"add `{label}` above the heading", label, {file: [edit]})
+            return RedirectEdit(f"add `{label}` above the heading", label, {file: [edit]})
         # Inside the heading, it adds no paragraph, and a first heading still gives the page its title.
         mark = anchor_mark(anchor)
         advice = f"add `{mark}` at the start of the heading"
         if form != "markdown" or not self.renders_raw_html:
-            return Remedy(advice, mark)
-        return Remedy(advice, mark, {file: [Edit(heading.title_start, heading.title_start, mark)]})
+            return RedirectEdit(advice, mark)
+        return RedirectEdit(advice, mark, {file: [Edit(heading.title_start, heading.title_start, mark)]})
 
 
 def anchor_mark(anchor: str) -> str:

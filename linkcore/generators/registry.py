@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from linkcore.generators import mkdocs_links, pelican_links
 from linkcore.generators.base import Generator
-from linkcore.generators.link_syntax import Placeholder, Stands
+from linkcore.generators.link_syntax import Placeholder, PlaceholderKind
 from linkcore.generators.mkdocs import MkDocs
 from linkcore.generators.pelican import Pelican
 
@@ -68,4 +68,4 @@ def placeholder_of(link: str) -> Placeholder | None:
     if placeholder := pelican_links.placeholder_of(link):
         return placeholder
     root = re.match(_ROOT, link)
-    return Placeholder(root[0], Stands.FOR_ROOT) if root else None
+    return Placeholder(root[0], PlaceholderKind.ROOT) if root else None

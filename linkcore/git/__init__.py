@@ -1,1 +1,1 @@
-"""What the clone knows: renames, dates, added links, files and commits."""
+"""Reads the clone and its history. It knows nothing of links or pages."""

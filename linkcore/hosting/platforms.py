@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from linkcore import urls
+
 
 class Platform(NamedTuple):
     name: str
@@ -15,6 +17,20 @@ class Platform(NamedTuple):
     hides_ending: bool = False  # it sends readers from /a.html to /a
     rules_ignore_slash: bool = True  # a rule for /a is one for /a/ too
     services: tuple[str, ...] = ()  # paths that the host answers by itself
+
+    def spellings(self, path: str) -> tuple[str, ...]:
+        """Returns the files that the host tries, in order, for a decoded path below the site's root."""
+        is_folder = not path or path.endswith("/")
+        index, old_index = (path + ("" if is_folder else "/") + name for name in urls.INDEX_PAGES)
+        if is_folder:
+            if path and self.clean_urls and self.ignores_slash:
+                return (index, old_index, path[:-1] + ".html")
+            return (index, old_index)
+        if not self.clean_urls:
+            return (path, index, old_index)
+        if self.prefers_html:
+            return (path, path + ".html", index, old_index)
+        return (path, index, path + ".html", old_index)
 
 
 GITHUB_PAGES = Platform("github-pages", domains=(".github.io",), prefers_html=True)

@@ -64,22 +64,8 @@ class Hosting:
                 return urls.origin(self.site_url) + "/"
         return self.site_url
 
-    def spellings(self, path: str) -> tuple[str, ...]:
-        """The files that the host tries, in order, for a decoded path below the site's root."""
-        platform = self.platform
-        if not path or path.endswith("/"):
-            if path and platform.clean_urls and platform.ignores_slash:
-                return (path + "index.html", path + "index.htm", path[:-1] + ".html")
-            return (path + "index.html", path + "index.htm")
-        if not platform.clean_urls:
-            return (path, path + "/index.html", path + "/index.htm")
-        if platform.prefers_html:
-            return (path, path + ".html", path + "/index.html", path + "/index.htm")
-        return (path, path + "/index.html", path + ".html", path + "/index.htm")
-
     def is_on_site(self, url: str) -> bool:
-        address = urls.without_fragment(url).partition("?")[0].partition(":")[2]
-        return f"{address}/".startswith(self.site_url.partition(":")[2])
+        return urls.path_below(self.site_url, url) is not None
 
     def url_of(self, path: str) -> str:
         """Of a path as the rules have it."""

@@ -1,5 +1,1 @@
-"""From a built link to its source line. `Sources` is the way in."""
-
-from linkcore.locate.sources import Sources
-
-__all__ = ["Sources"]
+"""From a built link to the line on which it is typed. `Locator` in locator.py is the way in."""

@@ -8,8 +8,9 @@ from functools import cached_property
 from linkcore.extract.rules import IGNORE_FROM, IGNORE_MARK, IGNORE_NEXT
 from linkcore.files import relative
 from linkcore.locate.typed import SourceLink
+from linkcore.site.map import SiteMap
 from linkcore.source import css, format_of, html
-from linkcore.source.files import Files, SourceFile, Unreadable, read_bytes
+from linkcore.source.files import SourceFile
 from linkcore.source.occurrences import BARE_URL, UNUSED, Occurrence, unescape_entities
 
 _MOST_SEARCHES = 30  # beyond these, one scan of the page costs less
@@ -19,13 +20,12 @@ _INERT_PARTS = (("<!--", "-->"), *((f"<{tag}", f"</{tag}") for tag in ("script",
 
 
 class BuiltPage:
-    def __init__(self, files: Files, page: str) -> None:
-        project = files.project
-        path, name, data = "", page, files.served.get(page, b"")
+    def __init__(self, site: SiteMap, page: str) -> None:
+        project = site.project
+        path, name, data = "", page, site.content(page)
         if project.site_dir:
             path = str(project.site_dir / page)
             name = relative(path, project.root)
-            data = _read_page(files, page)
         self.exists = bool(data)
         self.file = SourceFile(path, name, data, format_of(page.partition("?")[0]))
         self._searches = 0
@@ -111,11 +111,11 @@ class BuiltPage:
 class BuiltPages(dict[str, BuiltPage]):
     """Reads each page when it is first asked for."""
 
-    def __init__(self, files: Files) -> None:
-        self.files = files
+    def __init__(self, site: SiteMap) -> None:
+        self.site = site
 
     def __missing__(self, page: str) -> BuiltPage:
-        return self.setdefault(page, BuiltPage(self.files, page))
+        return self.setdefault(page, BuiltPage(self.site, page))
 
 
 def _is_in_a_live_tag(text: str, offset: int) -> bool:
@@ -130,13 +130,6 @@ def _is_in_a_live_tag(text: str, offset: int) -> bool:
 def file_name_of(page: str) -> str:
     """A page's name is UTF-8, whatever the locale."""
     return os.fsdecode(page.encode(errors="surrogateescape"))
-
-
-def _read_page(files: Files, page: str) -> bytes:
-    try:
-        return read_bytes(os.path.join(files.project.site_dir or "", file_name_of(page)))[0]
-    except Unreadable:
-        return b""
 
 
 def _words_around(link: SourceLink) -> set[str]:

@@ -1,16 +1,14 @@
 """The line of a page's source that a generated link most likely comes from."""
 
 import re
-from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
 from linkcore import urls
-from linkcore.locate.routes import field, route, slug
 from linkcore.locate.typed import is_absolute, split_link
 from linkcore.source.files import SourceFile
+from linkcore.source.names import page_slug
 from linkcore.source.occurrences import Occurrence
-lazy from linkcore.source import headings, notebooks
 
 _EXPRESSION = r"\{\{(?:(?!\{\{).)*?\}\}"
 _FORMAT_FIELD = r"\{[^{}]*\}|%(?:\(\w+\))?s"
@@ -73,17 +71,16 @@ class SourceClues:
         self.source = source
 
     def heading(self, link: str) -> Clue | None:
-        """A table of contents may name a heading otherwise than the page does, above all a repeated one."""
-        if not link.startswith("#"):
+        """Returns the heading that a table of contents means, which the page may name otherwise."""
+        headings = self.source.headings if link.startswith("#") else None
+        position = headings.position_of(urls.decode(link[1:])) if headings else None
+        if headings is None or position is None:
             return None
-        fragment, why = urls.decode(link[1:]), "the table of contents has it for this heading"
-        # The second heading with some text gets `_1` or `-1` after its id, and so on.
-        if numbered := re.fullmatch(r"(?P<name>.+)[-_](?P<number>[1-9]\d{0,5})", fragment):
-            lines, number = self._heading_lines[slug(numbered["name"])], int(numbered["number"])
-            if number < len(lines):
-                return Clue(lines[number], f"{why}, which repeats the one on line {lines[0]}; reword either")
-        lines = self._heading_lines[slug(fragment)]
-        return Clue(lines[0], why) if lines and slug(fragment) else None
+        heading, why = headings[position], "the table of contents has it for this heading"
+        first = next(iter(headings.named(heading.name)), position)
+        if first < position and not heading.stated_id:
+            why += f", which repeats the one on line {self.source.line(headings[first].start)}; reword either"
+        return Clue(self.source.line(heading.start), why)
 
     def whole_text(self, link: str) -> Clue | None:
         if len(link) < SHORTEST_CLUE or link not in self.source.text:
@@ -112,14 +109,9 @@ class SourceClues:
         return bool(word) and any(map(argument.search, self.macro_lines.values()))
 
     def listing_line(self, link: str) -> int | None:
-        """That of the tag, category or author whose listing the link leads to."""
-        name = slug(route(urls.decode(split_link(link).path).rstrip("/")).rpartition("/")[2])
-        line = field(self.source, "(?:tags?|category|categories|authors?)")
-        while name and line:
-            if name in map(slug, re.split("[,;]", line["value"])):
-                return self.source.line(line.start())
-            line = line.re.search(self.source.text, line.end(), line.endpos)
-        return None
+        """Returns the line of the tag, category or author whose listing the link leads to."""
+        field = self.source.metadata.listings().get(page_slug(urls.decode(split_link(link).path).rstrip("/")))
+        return self.source.line(field.start) if field else None
 
     def likeliest_macro_line(self, link: str) -> int | None:
         """That of a link with blanks which fits; else that of the only macro."""
@@ -139,20 +131,6 @@ class SourceClues:
             return {}
         lines = enumerate(self.source.text.split("\n"), 1)
         return {number: line for number, line in lines if _has_macro(line)}
-
-    @cached_property
-    def _heading_lines(self) -> defaultdict[str, list[int]]:
-        """By the slug of their text."""
-        source = self.source
-        if source.form == "notebook":
-            found = list(notebooks.headings(source.text))
-        else:
-            found = headings.headings_of(source.text, source.form, source.python_markdown)
-        lines = defaultdict(list)
-        for heading in found:
-            text = re.sub(r"\]\([^()]*\)|<[^<>]*>", "", heading.title)
-            lines[slug(heading.stated_id or text)].append(source.line(heading.start))
-        return lines
 
 
 def _has_macro(text: str) -> bool:

@@ -6,12 +6,11 @@ from functools import cached_property
 
 from linkcore import urls
 from linkcore.locate.built import BuiltPages
-from linkcore.locate.indexes import Indexes
-from linkcore.locate.keys import BuiltLink, read_built_link
-from linkcore.locate.readings import Surroundings
-from linkcore.locate.routes import route
+from linkcore.locate.index import SourceIndex
+from linkcore.locate.readings import BuiltLink, Surroundings, read_built_link
 from linkcore.locate.typed import SourceLink
 from linkcore.source.files import SourceFile
+from linkcore.source.names import route
 
 
 class _ShownObjects:
@@ -37,9 +36,9 @@ class _ShownObjects:
 
 
 class Docstrings:
-    def __init__(self, indexes: Indexes, built: BuiltPages) -> None:
-        self._indexes = indexes
-        self._layout = indexes.layout
+    def __init__(self, index: SourceIndex, built: BuiltPages) -> None:
+        self._index = index
+        self._site = index.site
         self._built = built
         self._shown: dict[str, _ShownObjects] = {}
         self._with_clue: dict[str, list[SourceFile]] = {}
@@ -48,11 +47,11 @@ class Docstrings:
         shown = self._shown_on(page)
         if not shown.names:
             return []
-        joint = self._layout.project.generator.link_syntax.docstring_anchor_joint
+        joint = self._site.project.generator.link_syntax.docstring_anchor_joint
         owner, _, anchor = built.text.removeprefix("#").partition(joint)
         if not (anchor and built.text.startswith("#") and owner in shown.names):
             return self._in_docstrings(page, built, shown)
-        typed = read_built_link(f"#{anchor}", self._layout.page_url(page), True, self._layout)
+        typed = read_built_link(f"#{anchor}", self._site.url_of(page), True, self._site)
         links = self._in_docstrings(page, typed, _ShownObjects({owner}))
         return [link.refusing("a docstring's `#` links reach only its own headings") for link in links]
 
@@ -60,7 +59,7 @@ class Docstrings:
         links: list[SourceLink] = []
         at = self._surroundings(page)
         for source in self._modules_with(_clue(built)):
-            links += self._indexes.in_file(source, built, at)
+            links += self._index.in_file(source, built, at)
         links = [link._replace(rule=f"{link.rule}, in a docstring") for link in links]
         taken = set(map(shown.name_in_place, links))
         named = [link for link in links if shown.name_in_place(link) or shown.other_names(link) - taken]
@@ -69,11 +68,11 @@ class Docstrings:
 
     def _shown_on(self, page: str) -> _ShownObjects:
         if page not in self._shown:
-            syntax, parts = self._layout.project.generator.link_syntax, self._indexes.parts(page)
+            syntax, parts = self._site.project.generator.link_syntax, self._index.parts(page)
             names: set[str] = set()
             # Plugins generate whole pages of such documentation, which have no source.
             if syntax.docstring_mark and (
-                not parts or any(syntax.docstring_mark in p.source.text for p in parts)
+                not parts or any(syntax.docstring_mark in part.source.text for part, _ in parts)
             ):
                 names = syntax.documented_objects(self._built[page].file.text)
             self._shown[page] = _ShownObjects(names)
@@ -81,11 +80,11 @@ class Docstrings:
 
     def _surroundings(self, page: str) -> Surroundings:
         """A docstring's links are read as if the page's source had them."""
-        if parts := self._indexes.parts(page):
-            return parts[0].at
-        layout = self._layout
-        path = os.path.normpath(os.path.join(layout.content_dir, route(page) + ".md"))
-        return Surroundings(os.path.dirname(path), layout.root_url(page), layout.page_url(page), path)
+        if parts := self._index.parts(page):
+            return parts[0][1]
+        site = self._site
+        path = os.path.normpath(os.path.join(site.sources.content_dir, route(page) + ".md"))
+        return Surroundings(os.path.dirname(path), site.root_of(page), site.url_of(page), path)
 
     def _modules_with(self, clue: str) -> list[SourceFile]:
         if clue not in self._with_clue:
@@ -94,8 +93,8 @@ class Docstrings:
 
     @cached_property
     def _modules(self) -> list[SourceFile]:
-        files = self._layout.files
-        paths = self._layout.walk(str(files.readable_folder))  # the docs may be in a sub-folder
+        files = self._site.sources
+        paths = self._site.sources.walk(str(files.readable_folder))  # the docs may be in a sub-folder
         sources = (files.get_docstrings(path) for path in paths if path.endswith((".py", ".pyi")))
         return list(dict.fromkeys(filter(None, sources)))
 

@@ -13,14 +13,14 @@ from linkcore import urls
 from linkcore.classes import RANK, Kind
 from linkcore.files import relative
 from linkcore.locate.built import BuiltPages, file_name_of
-from linkcore.locate.layout import Layout
 from linkcore.model import Finding, Place, Problem, Use
 from linkcore.settings import Settings
+from linkcore.site.map import SiteMap
 
 MANY_PAGES = 5  # that have one link from none of their sources; it then belongs to a theme
 
 
-class BadUse(NamedTuple):
+class ProblemUse(NamedTuple):
     problem: Problem
     use: Use
 
@@ -40,7 +40,7 @@ def cause_of(problem: Problem, use: Use) -> Cause:
     return Cause(kind, problem.target)
 
 
-def by_cause(uses: Iterable[BadUse]) -> list[list[BadUse]]:
+def by_cause(uses: Iterable[ProblemUse]) -> list[list[ProblemUse]]:
     """Each group is in the order of its pages."""
     groups = defaultdict(list)
     for bad in sorted(uses, key=lambda bad: bad.use.page):
@@ -76,36 +76,36 @@ def make_finding(problem: Problem, uses: list[Use], place: Place, settings: Sett
     )
 
 
-def in_built_files(uses: Iterable[BadUse], built: BuiltPages, layout: Layout) -> list[Finding]:
+def in_built_files(uses: Iterable[ProblemUse], built: BuiltPages, site: SiteMap) -> list[Finding]:
     """One finding for each cause, on the first page that has it. A page's own fragment is its own affair."""
     findings: list[Finding] = []
     for group in by_cause(uses):
         if group[0].use.url.startswith("#") and len(group) < MANY_PAGES:
-            findings += (on_first_page([bad], built, layout) for bad in group)
+            findings += (on_first_page([bad], built, site) for bad in group)
         else:
-            findings.append(on_first_page(group, built, layout))
-    return [replace(finding, file=_original(finding, layout) or finding.file) for finding in findings]
+            findings.append(on_first_page(group, built, site))
+    return [replace(finding, file=_original(finding, site) or finding.file) for finding in findings]
 
 
-def _original(finding: Finding, layout: Layout) -> str | None:
+def _original(finding: Finding, site: SiteMap) -> str | None:
     """The source of which the built file, such as a feed written by hand, is a plain copy."""
-    project, page = layout.project, finding.pages[0]
+    project, page = site.project, finding.pages[0]
     if project.site_dir is None:
         return None
     name = file_name_of(page)
-    source = project.page_sources.get(page) or os.path.join(layout.content_dir, name)
+    source = project.page_sources.get(page) or os.path.join(site.sources.content_dir, name)
     with contextlib.suppress(OSError):
-        if layout.files.may_read(str(source)) and filecmp.cmp(source, project.site_dir / name, shallow=False):
+        if site.sources.may_read(str(source)) and filecmp.cmp(source, project.site_dir / name, shallow=False):
             return relative(source, project.root)
     return None
 
 
-def on_first_page(group: list[BadUse], built: BuiltPages, layout: Layout) -> Finding:
+def on_first_page(group: list[ProblemUse], built: BuiltPages, site: SiteMap) -> Finding:
     problem, use = group[0]
     page = built[use.page]
     place = Place(page.file.name, page.line_of(use.url), use.url)
-    finding = make_finding(problem, [bad.use for bad in group], place, layout.settings)
+    finding = make_finding(problem, [bad.use for bad in group], place, site.settings)
     if finding.fix is None or problem.outbound:
         return finding
-    link = urls.respell(use.url, layout.page_url(use.page), finding.fix.url)
+    link = urls.respell(use.url, site.url_of(use.page), finding.fix.url)
     return replace(finding, fix=None if link == use.url else replace(finding.fix, url=link))

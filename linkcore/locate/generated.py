@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from linkcore import log
 from linkcore.files import relative
 from linkcore.locate.clues import SHORTEST_CLUE, Clue, LinkPattern, SourceClues, patterns_in
-from linkcore.locate.findings import MANY_PAGES, BadUse, by_cause, in_built_files, on_first_page
+from linkcore.locate.findings import MANY_PAGES, ProblemUse, by_cause, in_built_files, on_first_page
 from linkcore.locate.trace import Tracer
 from linkcore.model import Finding, Place
-from linkcore.source import format_of
+from linkcore.source import format_of, is_prose
 from linkcore.source.files import SourceFile
 
 _UNKNOWN_MAKER = "a template, macro or plugin puts it on this page"
@@ -22,26 +22,26 @@ class _Spread:
     """The pages that have one generated link."""
 
     def __init__(self) -> None:
-        self.by_source: defaultdict[SourceClues, list[BadUse]] = defaultdict(list)
-        self.without_source: list[BadUse] = []
+        self.by_source: defaultdict[SourceClues, list[ProblemUse]] = defaultdict(list)
+        self.without_source: list[ProblemUse] = []
 
     @property
     def is_wide(self) -> bool:
         return len(self.by_source) >= MANY_PAGES or bool(self.without_source)
 
     @property
-    def uses(self) -> list[BadUse]:
+    def uses(self) -> list[ProblemUse]:
         return [*chain.from_iterable(self.by_source.values()), *self.without_source]
 
 
 class GeneratedLinks:
     def __init__(self, tracer: Tracer) -> None:
-        self._indexes = tracer.indexes
+        self._index = tracer.index
         self._built = tracer.built
-        self._layout = tracer.layout
+        self._site = tracer.site
         self._clues: dict[SourceFile, SourceClues] = {}
 
-    def findings(self, uses: list[BadUse]) -> list[Finding]:
+    def findings(self, uses: list[ProblemUse]) -> list[Finding]:
         findings: list[Finding] = []
         for group in by_cause(uses):
             spread = self._spread_of(group)
@@ -50,14 +50,13 @@ class GeneratedLinks:
                 findings += self._without_clue(spread)
         return findings
 
-    def _spread_of(self, group: list[BadUse]) -> _Spread:
+    def _spread_of(self, group: list[ProblemUse]) -> _Spread:
         spread = _Spread()
         for bad in group:
-            parts = self._indexes.parts(bad.use.page)
-            if not parts:
+            source = self._index.own_source(bad.use.page)
+            if source is None:
                 spread.without_source.append(bad)
                 continue
-            source = parts[0].source
             spread.by_source[self._clues.setdefault(source, SourceClues(source))].append(bad)
         return spread
 
@@ -86,7 +85,7 @@ class GeneratedLinks:
             clue = Clue(self._theme_place.line, "the installed theme or a plugin puts it on the pages")
             return [self._at(self._theme_place.file, clue, uses)]
         if not spread.by_source:
-            return in_built_files(uses, self._built, self._layout)
+            return in_built_files(uses, self._built, self._site)
         if spread.is_wide:
             first = next(iter(spread.by_source))
             return [self._at(first.source.name, Clue(first.listing_line(link), _UNKNOWN_MAKER), uses)]
@@ -98,7 +97,7 @@ class GeneratedLinks:
 
     def _is_the_themes(self, spread: _Spread) -> bool:
         """Whether a link is on listings alone, or on the pages of most sources."""
-        project, sources = self._layout.project, spread.by_source
+        project, sources = self._site.project, spread.by_source
         if not sources:
             return any(project.is_listing(bad.use.page) for bad in spread.without_source)
         if len(sources) == 1 and project.generator.repeats_summaries:
@@ -107,8 +106,8 @@ class GeneratedLinks:
             return False
         return spread.is_wide and 2 * len(sources) >= self._page_count
 
-    def _at(self, file: str, clue: Clue, uses: list[BadUse]) -> Finding:
-        finding = on_first_page(uses, self._built, self._layout)
+    def _at(self, file: str, clue: Clue, uses: list[ProblemUse]) -> Finding:
+        finding = on_first_page(uses, self._built, self._site)
         built_at = f"{finding.file}:{finding.line}" if finding.line else finding.file
         log.debug("%s at %s is typed in no source; see %s:%s: %s", finding.url, built_at, file, *clue)
         reason = f"{finding.reason} (the link is generated: {clue.why})"
@@ -116,16 +115,16 @@ class GeneratedLinks:
 
     @cached_property
     def _patterns(self) -> list[LinkPattern]:
-        patterns = patterns_in(self._indexes.shared_sources)
+        patterns = patterns_in(self._index.shared_sources)
         return [pattern for pattern in patterns if pattern.weight >= SHORTEST_CLUE]
 
     @cached_property
     def _page_count(self) -> int:
-        return sum(format_of(path) in ("markdown", "rst", "notebook") for path in self._layout.content)
+        return sum(is_prose(path) or format_of(path) == "notebook" for path in self._site.sources.content)
 
     @cached_property
     def _theme_place(self) -> Place | None:
-        project = self._layout.project
+        project = self._site.project
         if project.config_file is None:
             return None
         place = project.generator.place_of_setting(project, project.generator.theme_setting)

@@ -8,12 +8,12 @@ from linkcore.extract.rules import IGNORE_FROM, IGNORE_NEXT
 from linkcore.locate.built import BuiltPages
 from linkcore.locate.docstrings import Docstrings
 from linkcore.locate.findings import MANY_PAGES, cause_of
-from linkcore.locate.indexes import Indexes
-from linkcore.locate.keys import BuiltLink, Key, read_built_link
-from linkcore.locate.layout import Layout
+from linkcore.locate.index import SourceIndex
+from linkcore.locate.readings import BuiltLink, Key, read_built_link
 from linkcore.locate.typed import Position, SourceLink, best, is_absolute, strong
-from linkcore.locate.values import Candidates, PageUrls, SettingValues
+from linkcore.locate.values import Candidates, SettingValues, StatedUrls
 from linkcore.model import Problem, Role, Use
+from linkcore.site.map import SiteMap
 from linkcore.source.occurrences import UNUSED
 
 _MOST_RIVALS = 100  # sources that are compared with one summary
@@ -40,13 +40,13 @@ class Tracer:
     6. links that a comment marks to be left alone.
     """
 
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
-        self.indexes = Indexes(layout)
-        self.built = BuiltPages(layout.files)
-        self.values = SettingValues(self.indexes)
-        self._docstrings = Docstrings(self.indexes, self.built)
-        self._stated_urls = PageUrls(layout)
+    def __init__(self, site: SiteMap) -> None:
+        self.site = site
+        self.index = SourceIndex(site)
+        self.built = BuiltPages(site)
+        self.values = SettingValues(self.index)
+        self._docstrings = Docstrings(self.index, self.built)
+        self._stated_urls = StatedUrls(site)
         self._page_urls: dict[str, str] = {}
 
     def trace(self, problems: list[Problem]) -> list[Trace]:
@@ -85,15 +85,15 @@ class Tracer:
             leads_to_page = problem.verdict.kind not in ("missing", "invalid")
             for use in problem.uses:
                 if use.page not in self._page_urls:
-                    self._page_urls[use.page] = self.layout.page_url(use.page)
-                built = read_built_link(use.url, self._page_urls[use.page], leads_to_page, self.layout)
+                    self._page_urls[use.page] = self.site.url_of(use.page)
+                built = read_built_link(use.url, self._page_urls[use.page], leads_to_page, self.site)
                 traces.append(Trace(problem, use, built, roles[use.page, use.url] - {use.role}))
         return traces
 
     def _in_page(self, trace: Trace) -> Candidates:
-        page, is_built = trace.use.page, self.layout.project.site_dir is not None
-        links = self.indexes.in_page(page, trace.built)
-        if is_built and len(self.indexes.parts(page)) == 1:  # else another file may use a definition
+        page, is_built = trace.use.page, self.site.project.site_dir is not None
+        links = self.index.in_page(page, trace.built)
+        if is_built and len(self.index.parts(page)) == 1:  # else another file may use a definition
             links = [link._replace(weak=link.weak or link.occurrence.used_at == UNUSED) for link in links]
         links += self._docstrings.in_page(page, trace.built)
         links = self._without_other_spellings(links, trace.use)
@@ -101,7 +101,7 @@ class Tracer:
         if trace.use.role != "metadata":  # a value that feeds `og:image` is not what the text's picture is
             shown = [link for link in found.sure if link.occurrence.role != "metadata"]
             found = found._replace(sure=shown or found.sure)
-        if self.layout.project.site_dir is None and not self.built[page].exists:  # no page to tell by
+        if self.site.project.site_dir is None and not self.built[page].exists:  # no page to tell by
             return Candidates(found.sure + found.possible, [], found.ignored)
         return found
 
@@ -115,7 +115,7 @@ class Tracer:
         return [link for link in links if link.occurrence.link not in as_typed]
 
     def _in_shared(self, trace: Trace) -> Candidates:
-        links = self.indexes.in_shared(trace.use.page, trace.built)
+        links = self.index.in_shared(trace.use.page, trace.built)
         return self.values.sort_out([link for link in links if _fits_role(link, trace)])
 
     def _explain_by_page(self, trace: Trace, own: Candidates) -> None:
@@ -158,12 +158,12 @@ class Tracer:
 
     def has_other_copies(self, trace: Trace) -> bool:
         """Whether the built page has the link more often than its sources can have put it there."""
-        parts = self.indexes.parts(trace.use.page)
-        if not trace.links or not parts or "{%" in parts[0].source.text:  # a macro may loop
+        source = self.index.own_source(trace.use.page)
+        if not trace.links or source is None or "{%" in source.text:  # a macro may loop
             return False
         for link in trace.links:
             is_shown_once = link.occurrence.used_at is None and not link.occurrence.keys
-            if link.source is not parts[0].source or not is_shown_once:
+            if link.source is not source or not is_shown_once:
                 return False
         roles = {link.occurrence.role for link in trace.links}
         copies = self.built[trace.use.page].occurrences(trace.use.url)
@@ -183,7 +183,7 @@ class RepeatFinder:
 
     def __init__(self, tracer: Tracer) -> None:
         self._tracer = tracer
-        self._is_mapped = tracer.layout.project.has_source_map
+        self._is_mapped = tracer.site.project.has_source_map
         self._placed: defaultdict[Key, dict[Position, SourceLink]] = defaultdict(dict)
 
     def find(self, traces: list[Trace]) -> None:
@@ -200,7 +200,7 @@ class RepeatFinder:
             self._find_for_one_cause(group)
 
     def _find_for_one_cause(self, traces: list[Trace]) -> None:
-        parts = self._tracer.indexes.parts
+        parts = self._tracer.index.parts
         with_source = [trace for trace in traces if parts(trace.use.page)]
         others = [trace for trace in traces if not parts(trace.use.page)]
         may_search = not with_source or (not self._is_mapped and len(with_source) < MANY_PAGES)
@@ -227,7 +227,7 @@ class RepeatFinder:
         rivals = list(islice(known.values(), _MOST_RIVALS))
         if not may_search or (rivals and self._is_mapped):
             return rivals
-        found = self._tracer.values.sort_out(self._tracer.indexes.in_content(trace.built))
+        found = self._tracer.values.sort_out(self._tracer.index.in_content(trace.built))
         links = best(found.sure) or best(found.possible) or best(found.ignored)
         return [link for link in links if self._tracer.can_explain(link, trace)] or rivals
 

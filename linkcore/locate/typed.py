@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from linkcore import urls
 from linkcore.generators.registry import placeholder_of
-from linkcore.locate.layout import Layout
 from linkcore.model import Place
+from linkcore.site.map import SiteMap
 from linkcore.source import format_of
 from linkcore.source.files import SourceFile
+from linkcore.source.names import page_for
 from linkcore.source.occurrences import Occurrence
 
 _ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
@@ -33,24 +34,24 @@ def split_link(link: str) -> LinkParts:
     return LinkParts(link[:start], path, link[start + len(path) :])
 
 
-def named_file(link: str, folder: str, layout: Layout) -> str | None:
+def named_file(link: str, folder: str, site: SiteMap) -> str | None:
     """The source file that a link in `folder` would name, whether or not there is one."""
     path, placeholder = split_link(link).path, placeholder_of(link)
     if not path or is_absolute(link) or (placeholder and not placeholder.names_a_file):
         return None
-    start = layout.content_dir if path.startswith("/") else folder
+    start = site.sources.content_dir if path.startswith("/") else folder
     return os.path.normpath(os.path.join(start, urls.decode(path).lstrip("/")))
 
 
 def built_spellings(path: str) -> list[str]:
-    """The path as it is, then the URLs that a Markdown file of that name would get."""
+    """Returns the path as it is, and then the URLs that a Markdown file of that name would get."""
     if format_of(path) != "markdown":
         return [path]
-    stem = os.path.splitext(path)[0]
-    folder, slash, name = stem.rpartition("/")
-    if name in ("index", "README", "_index"):
-        return [path, folder + slash or "./", f"{folder}{slash}index.html"]
-    return [path, f"{stem}/", f"{stem}.html"]
+    return [
+        path,
+        urls.address_of(page_for(path, folder_urls=True)) or "./",
+        page_for(path, folder_urls=False),
+    ]
 
 
 class Position(NamedTuple):

@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from linkcore import log, urls
-from linkcore.generators.link_syntax import Odds, SettingUse
-from linkcore.locate.indexes import Indexes
-from linkcore.locate.keys import BuiltLink
-from linkcore.locate.layout import Layout
-from linkcore.locate.routes import default_names, field, route, slug
+from linkcore.generators.link_syntax import LinkLikelihood, SettingUse
+from linkcore.locate.index import SourceIndex
+from linkcore.locate.readings import BuiltLink
 from linkcore.locate.typed import Position, SourceLink, best
 from linkcore.model import Role
-from linkcore.source import format_of
+from linkcore.site.map import SiteMap
+from linkcore.source import is_prose
 from linkcore.source.files import SourceFile
+from linkcore.source.names import page_slug
 from linkcore.source.occurrences import Occurrence
 
 STATED_URL = "the URL that a page states for itself"
@@ -30,9 +30,9 @@ class Candidates(NamedTuple):
 
 
 class SettingValues:
-    def __init__(self, indexes: Indexes) -> None:
-        self._indexes = indexes
-        self._syntax = indexes.layout.project.generator.link_syntax
+    def __init__(self, index: SourceIndex) -> None:
+        self._index = index
+        self._syntax = index.site.project.generator.link_syntax
         self._uses: dict[Position, SettingUse] = {}
         self._is_reused: dict[Position, bool] = {}
 
@@ -43,9 +43,9 @@ class SettingValues:
                 candidates.ignored.append(link)
             elif not link.occurrence.is_setting:
                 candidates.sure.append(link)
-            elif (odds := self._use_of(link).odds) is Odds.CERTAIN:
+            elif (likelihood := self._use_of(link).likelihood) is LinkLikelihood.CERTAIN:
                 candidates.sure.append(self._annotated(link))
-            elif odds is not Odds.NEVER:
+            elif likelihood is not LinkLikelihood.NEVER:
                 candidates.possible.append(self._annotated(link))
         return candidates
 
@@ -54,26 +54,26 @@ class SettingValues:
         rivals = best(possible)
         if len(rivals) < 2:
             return rivals
-        chosen = max(rivals, key=lambda link: self._use_of(link).odds)
+        chosen = max(rivals, key=lambda link: self._use_of(link).likelihood)
         other = next(link for link in rivals if link is not chosen).place
         return [chosen.refusing(f"{other.file}:{other.line} has the same value, and either may be the link")]
 
     def _use_of(self, link: SourceLink) -> SettingUse:
         if link.position not in self._uses:
             use = self._uses[link.position] = self._find_use(link)
-            if use.odds is Odds.NEVER:
+            if use.likelihood is LinkLikelihood.NEVER:
                 log.debug("%s:%s only equals a link: %s is no link setting", *link.place[:2], _dotted(link))
         return self._uses[link.position]
 
     def _find_use(self, link: SourceLink) -> SettingUse:
         use = self._syntax.use_of(link.occurrence.keys)
-        if use.odds is Odds.NEVER:
+        if use.likelihood is LinkLikelihood.NEVER:
             return use
         if link.occurrence.syntax == "bare":  # a word of a sentence
-            return SettingUse(Odds.UNKNOWN)
+            return SettingUse(LinkLikelihood.UNKNOWN)
         for variable in self._variables(link):
-            if use.odds is not Odds.CERTAIN and variable in self._linked_variables:
-                return SettingUse(Odds.CERTAIN, self._linked_variables[variable])
+            if use.likelihood is not LinkLikelihood.CERTAIN and variable in self._linked_variables:
+                return SettingUse(LinkLikelihood.CERTAIN, self._linked_variables[variable])
         return use
 
     def _variables(self, link: SourceLink) -> list[str]:
@@ -84,7 +84,7 @@ class SettingValues:
     def _stems(self) -> set[str]:
         """The variables to which the project's own templates add a path."""
         stems = set()
-        for source in self._indexes.shared_sources:
+        for source in self._index.shared_sources:
             for occurrence in source.scan.occurrences:
                 if first := re.match(r"\{\{-?\s*+([\w.]++)[^{}]*+\}\}.", occurrence.link):
                     stems.add(first[1].lower())
@@ -94,7 +94,7 @@ class SettingValues:
     def _linked_variables(self) -> dict[str, Role | None]:
         """The variables that the project's own templates make links of."""
         variables: dict[str, Role | None] = {}
-        for source in self._indexes.shared_sources:
+        for source in self._index.shared_sources:
             for occurrence in source.scan.occurrences:
                 last = re.search(r"\{\{-?\s*+([\w.]++)[^{}]*+\}\}$", occurrence.link)
                 # A value that is used in several ways keeps the role that allows the least.
@@ -115,12 +115,15 @@ class SettingValues:
         keys = link.occurrence.keys
         if self._stems.intersection(self._variables(link)):
             return True
-        if not link.source.path.endswith(".py") or self._syntax.use_of(keys).odds is Odds.CERTAIN:
+        if (
+            not link.source.path.endswith(".py")
+            or self._syntax.use_of(keys).likelihood is LinkLikelihood.CERTAIN
+        ):
             return False
         name = re.escape(str(keys[0]))
         use = re.compile(rf"(?<![\w.]){name}\b(?![ \t]*+[:=])|=[ \t]*+{name}\b")
         configs = Path(os.path.dirname(link.source.path)).glob("*conf*.py")
-        for source in (link.source, *(self._indexes.files.get(str(path)) for path in configs)):
+        for source in (link.source, *(self._index.files.get(str(path)) for path in configs)):
             if source and use.search(re.sub(r"(?m)^[ \t]*+#.*", "", source.text)):
                 return True
         return False
@@ -130,19 +133,19 @@ def _dotted(link: SourceLink) -> str:
     return ".".join(map(str, link.occurrence.keys))
 
 
-class PageUrls:
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-        self._syntax = layout.project.generator.link_syntax
+class StatedUrls:
+    def __init__(self, site: SiteMap) -> None:
+        self._site = site
+        self._syntax = site.project.generator.link_syntax
 
     def behind(self, built: BuiltLink) -> list[SourceLink]:
         """For a link that leads to no page."""
-        path = self._layout.built_path(built.target)
+        path = self._site.path_of(built.target)
         if not self._syntax.url_key or not path:
             return []
         if stated := self._by_url.get(urls.without_fragment(built.target)):
             return stated
-        moved = self._by_default_name.get(slug(route(path).rpartition("/")[2]), [])
+        moved = self._by_default_name.get(page_slug(path), [])
         return moved if len(moved) == 1 else []
 
     @cached_property
@@ -150,7 +153,7 @@ class PageUrls:
         links = defaultdict(list)
         for source in self._sources:
             if link := self._value(source, self._syntax.url_key, STATED_URL):
-                url = urls.resolve(link.occurrence.link.lstrip("/"), self._layout.site_url)
+                url = urls.resolve(link.occurrence.link.lstrip("/"), self._site.url)
                 links[url or ""].append(link)
         return links
 
@@ -159,21 +162,21 @@ class PageUrls:
         links = defaultdict(list)
         for source in self._sources:
             link = self._value(source, self._syntax.output_key, STATED_OUTPUT)
-            if link and not field(source, self._syntax.url_key):
-                for name in set(map(slug, default_names(source))):
+            if link and not source.metadata.get(self._syntax.url_key):
+                for name in set(source.slugs):
                     links[name].append(link)
         return links
 
     @cached_property
     def _sources(self) -> list[SourceFile]:
-        layout = self._layout
-        paths = dict.fromkeys([*layout.pages_by_source, *layout.content])  # a page may be saved nowhere
-        sources = (layout.files.get(path) for path in paths if format_of(path) in ("markdown", "rst"))
+        site = self._site
+        paths = dict.fromkeys([*site.pages_by_source, *site.sources.content])  # a page may be saved nowhere
+        sources = (site.sources.get(path) for path in paths if is_prose(path))
         return list(filter(None, sources))
 
     def _value(self, source: SourceFile, key: str, rule: str) -> SourceLink | None:
-        line = field(source, key)
-        if line is None:
+        field = source.metadata.get(key)
+        if field is None:
             return None
-        occurrence = Occurrence(*line.span("value"), line["value"], "value", "'", keys=(key,))
-        return SourceLink(source, occurrence, self._layout.content_dir, self._layout.site_url, rule=rule)
+        occurrence = Occurrence(field.start, field.end, field.value, "value", "'", keys=(key,))
+        return SourceLink(source, occurrence, self._site.sources.content_dir, self._site.url, rule=rule)

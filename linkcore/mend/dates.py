@@ -1,28 +1,19 @@
 """Reads the date in a page's metadata."""
 
 import datetime
-import os
 import re
 import unicodedata
 import warnings
 
 from dateutil import parser
 
-from linkcore.git.repository import Git
-from linkcore.locate.layout import Layout
-from linkcore.source.documents import metadata_span
+from linkcore.git.history import Repository
+from linkcore.site.map import SiteMap
 from linkcore.source.files import SourceFile
 
 _YEAR_FIRST = re.compile(r"(\d{4})\s*[-/.年년]\s*(\d{1,2})(?:\s*[-/.月월]\s*(\d{1,2}))?(?!\d)")
 _COMPACT = re.compile(r"\d{8}(?!\d)|\d{14}$")  # 20240305
 _LONGEST_DATE = 100
-_FIRST_KEY = re.compile(r"(?m)^( *)\w")
-_TOML_TABLE = re.compile(r"(?m)^ *\[")
-_BEFORE_THE_VALUE = r"""
-    (?: [ \t]* (?: !!\w+ | &\w+ | [>|]-? | \{[ ]*created: ) )?  # YAML's tags, anchors and block marks
-    (?: [ \t]*\n (?:[ \t]+\w+:.*\n)*? [ \t]+created:  # Material's blog has `created` under `date`
-      | [ \t]*\n (?=[ \t]+\d) )?
-"""
 
 
 class DateError(ValueError):
@@ -30,42 +21,21 @@ class DateError(ValueError):
 
 
 def stated_date(source: SourceFile, key: str) -> datetime.date | None:
-    found = _find(source, re.escape(key.rpartition(".")[2]), is_nested="." in key)
-    if found is None:
-        return None
-    value = found["value"].partition(" #")[0].strip().strip(",}\"'").strip()
-    if value.lower() in ("", "~", "null"):
+    """Returns the date in a source's metadata, or None if it has none. Raises DateError if it is unclear."""
+    metadata = source.metadata
+    # Material's blog has `created` under `date`. Only front matter can nest a key.
+    field = metadata.get(key) or metadata.get(f"{key}.created")
+    if field is None and not metadata.fence:
+        field = metadata.get(key.rpartition(".")[2])
+    value = field.value.partition(" #")[0].strip().strip("\"'") if field else ""
+    if field is None or value.lower() in ("", "~", "null"):
         return None
     days = sorted(_possible_days(unicodedata.normalize("NFKC", value)))
     if len(days) == 1:
         return days[0]
     fault = f"could be {' or '.join(map(str, days))}" if days else "cannot be read"
-    where = f"{source.name}:{source.line(found.start('value'))}"
+    where = f"{source.name}:{source.line(field.start)}"
     raise DateError(f"{where}: the date {value[:_LONGEST_DATE]!r} {fault}; write it as YYYY-MM-DD")
-
-
-def _find(source: SourceFile, key: str, is_nested: bool) -> re.Match[str] | None:
-    if source.form == "rst":
-        return re.search(rf"(?im)^:{key}:(?P<value>.*)", source.text)
-    found = _in_front_matter(source.text, key, is_nested)
-    if found or source.form != "html":
-        return found
-    meta = rf"""(?i)<meta\s(?=[^<>]*?name=["']?{key}["'\s>])[^<>]*?content=["']?(?P<value>[^"'<>]*)"""
-    return re.search(meta, source.text)
-
-
-def _in_front_matter(text: str, key: str, is_nested: bool) -> re.Match[str] | None:
-    """Unless the key is nested itself, a nested one of that name, such as an event's, is not the page's."""
-    start, end, fence = metadata_span(text)
-    indent = "[ ]{0,3}"
-    if is_nested:
-        indent = "[ \t]*"
-    elif fence == "---" and (first_key := _FIRST_KEY.search(text, start, end)):
-        indent = f"[ ]{{{len(first_key[1])}}}"
-    elif fence == "+++" and (table := _TOML_TABLE.search(text, start, end)):
-        end = table.start()
-    field = rf"""(?im)^{indent}["']?{key}["']?[ \t]*[:=]{_BEFORE_THE_VALUE}(?P<value>.*)"""
-    return re.compile(field, re.X).search(text, start, end)
 
 
 def _possible_days(value: str) -> set[datetime.date]:
@@ -93,19 +63,19 @@ def _parse(value: str, *, day_first: bool = False, year_first: bool = False) -> 
     return moment.date() if moment.year >= 1000 else None  # a year that is not stated comes back as 1
 
 
-def date_of(file: str, layout: Layout, git: Git) -> datetime.date | None:
+def date_of(file: str, site: SiteMap, git: Repository) -> datetime.date | None:
     """The date in the file's metadata, else the day git first saw it. Raises a DateError if unclear."""
-    source = layout.files.get(os.path.normpath(layout.project.root / file))
+    source = site.sources.named(file)
     if source is None:
         return None
-    if stated := stated_date(source, layout.settings.date_key):
+    if stated := stated_date(source, site.settings.date_key):
         return stated
-    born = git.birthdays.get(source.path)
+    born = git.first_commit_dates.get(source.path)
     if git.refusal:
         raise DateError(f"{file} has no date, and git refuses to tell its age")
-    if git.is_partial and not git.birthdays:
+    if git.is_partial and not git.first_commit_dates:
         raise DateError(f"{file} has no date, and this partial clone lacks the history to tell its age")
-    if born and born == git.horizon:
+    if born and born == git.shallow_cutoff:
         raise DateError(
             f"{file} has no date, and this clone is too shallow to tell its age; fetch all history"
         )

@@ -84,7 +84,7 @@ class Plan:
 
     def diff(self) -> str:
         """For `git apply` in the project's folder. Encode it with `surrogateescape`."""
-        root = os.path.realpath(self._locator.layout.project.root)
+        root = os.path.realpath(self._locator.site.project.root)
         return "".join(
             diff(relative(file.source.path, root), file.source.exact, file.edits) for file in self._pending
         )
@@ -104,9 +104,9 @@ class Plan:
 
     def _repair(self, finding: Finding, fix: Fix) -> _Repair:
         repair = _Repair(fix) if fix.kind == "keep" else self._new_link(finding, fix)
-        layout = self._locator.layout
+        site = self._locator.site
         for edit in fix.edits:
-            source = layout.files.get(os.path.normpath(layout.project.root / edit.file))
+            source = site.sources.named(edit.file)
             if source is None:
                 return _Repair(fix, refusal=f"{edit.file} cannot be read")
             repair.others.setdefault(source, []).append(Edit(edit.start, edit.end, edit.text))
@@ -136,7 +136,7 @@ class Plan:
             for source in repair.sources:
                 files.setdefault(source.path, _File(source)).repairs.append(repair)
         for file in files.values():
-            if refusal := why_not_editable(file.source, self._locator.layout):
+            if refusal := why_not_editable(file.source, self._locator.site):
                 _settle(file, refusal)
         for file in files.values():
             file.gather_edits()
@@ -148,7 +148,7 @@ class Plan:
 
     def _write(self, file: _File) -> str | None:
         """Why the file was not written, or None if it was."""
-        if refusal := why_not_editable(file.source, self._locator.layout):
+        if refusal := why_not_editable(file.source, self._locator.site):
             return refusal
         try:
             write(file.source, file.mended)

@@ -1,7 +1,5 @@
 """Whether a fix is sure or a guess, and why. Pure: every report and `fix` get their answer here."""
 
-from __future__ import annotations  # or a class's fields would load what is imported lazily
-
 import posixpath
 import re
 from collections.abc import Sequence
@@ -23,7 +21,6 @@ from linkcore.verdict.redirects import (
     parameters,
     segments,
 )
-lazy from linkcore.moves.likeness import Grounds
 
 # `README.de`, `lcov.info` and `notes.org` are files as well as hosts. Hardly any file ends in these.
 _ONLY_HOSTS = (".com", ".edu", ".gov")
@@ -46,7 +43,6 @@ _ANY_ENDING = re.compile(r"\.[a-z][a-z0-9]{1,4}$")
 class Facts(NamedTuple):
     """What the sources and their history add to a finding."""
 
-    evidence: Grounds | None = None  # for a fix that follows a move
     newer_source: str = ""  # a file that has changed since the build
     refusal: str = ""  # why the place takes no other link
 
@@ -90,8 +86,6 @@ def _doubt(finding: Finding, fix: Fix, facts: Facts) -> str | None:
         return f"the build is older than {facts.newer_source}"
     if fix.doubt:
         return fix.doubt
-    if facts.evidence and not facts.evidence.is_proof:
-        return facts.evidence.value
     if fix.kind == "nearest":
         return "only the spelling is near"
     if fix.kind == "snapshot":

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 lazy import yaml
 
-from linkcore.source import scan
 from linkcore.source.edits import Edit, splice
 from linkcore.source.files import BOM, SourceFile
 
@@ -41,7 +40,7 @@ def _misread(source: SourceFile, edits: list[Edit]) -> set[int]:
         _Span(moved(occurrence.start), moved(occurrence.end), occurrence.syntax): occurrence.start
         for occurrence in source.scan.occurrences
     }
-    occurrences = scan(splice(source.text, edits), source.form, source.python_markdown).occurrences
+    occurrences = source.with_text(splice(source.text, edits)).scan.occurrences
     found = {_Span(occurrence.start, occurrence.end, occurrence.syntax) for occurrence in occurrences}
     return {expected.get(span, -1) for span in found ^ expected.keys()}
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from linkcore import log
 from linkcore.errors import LinkguardError
 from linkcore.files import is_under, make_state_dir, relative, require_inside, write_atomically
-from linkcore.locate.layout import Layout
+from linkcore.site.map import SiteMap
 from linkcore.source.files import SourceFile, Unreadable, read_bytes
 from linkcore.source.folders import is_installed
 
@@ -43,14 +43,14 @@ def only_writer(state_dir: Path, root: Path) -> Iterator[None]:
         yield
 
 
-def why_not_editable(source: SourceFile, layout: Layout) -> str | None:
+def why_not_editable(source: SourceFile, site: SiteMap) -> str | None:
     path = source.path
-    root = os.path.realpath(layout.project.root)
-    if not (is_under(path, root) or _is_an_extra_file(path, layout)):
+    root = os.path.realpath(site.project.root)
+    if not (is_under(path, root) or _is_an_extra_file(path, site)):
         return "the file is outside the project"
     if is_installed(relative(path, root)):
         return "the file belongs to an installed package, or to git"
-    if layout.project.is_built_file(path) and not layout.is_content(path):
+    if site.project.is_built_file(path) and not site.sources.is_content(path):
         return "the file is part of the built site"
     try:
         status = os.stat(path)
@@ -65,11 +65,11 @@ def why_not_editable(source: SourceFile, layout: Layout) -> str | None:
     return None
 
 
-def _is_an_extra_file(path: str, layout: Layout) -> bool:
+def _is_an_extra_file(path: str, site: SiteMap) -> bool:
     """Of the repository, such as the README above a site's folder."""
-    if not is_under(path, os.path.realpath(layout.files.readable_folder)):
+    if not is_under(path, os.path.realpath(site.sources.readable_folder)):
         return False
-    named = (file for glob in layout.settings.extra_files for file in layout.matching(glob))
+    named = (file for glob in site.settings.extra_files for file in site.sources.matching(glob))
     return path in map(os.path.realpath, named)
 
 

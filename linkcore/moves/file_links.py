@@ -2,62 +2,63 @@
 
 import os
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from linkcore import urls
 from linkcore.files import relative
-from linkcore.locate.layout import Layout
 from linkcore.locate.respell import link_to_file
 from linkcore.locate.typed import SourceLink, is_absolute, named_file, split_link
 from linkcore.model import FixKind
-from linkcore.moves.likeness import Grounds, weaker
-from linkcore.moves.outline import Outline, index_of_anchor, outline_of_source
-from linkcore.moves.past import PROSE, Past
+from linkcore.moves.likeness import MatchEvidence, weaker
 from linkcore.moves.renames import Rename
-from linkcore.moves.sections import OldSection
-from linkcore.source import format_of
-lazy from linkcore.source.github import anchors_of
+from linkcore.moves.sections import OldSection, Outline
+from linkcore.moves.source_history import SourceHistory
+from linkcore.site.map import SiteMap
+from linkcore.source import is_prose
+from linkcore.source.github import heading_anchors
 
 
 class NewLink(NamedTuple):
     link: str
     kind: FixKind
     reason: str
-    evidence: Grounds
+    evidence: MatchEvidence
     renames: tuple[Rename, ...] = ()  # those that it follows
 
 
-class FormerHome(NamedTuple):
+class OldLocation(NamedTuple):
     """The file in which a relative link was written."""
 
     file: str
-    evidence: Grounds
+    evidence: MatchEvidence
     rename: Rename | None = None  # None if only a part of that file has moved
 
 
-class Meant(NamedTuple):
+class IntendedTarget(NamedTuple):
     """What a link was meant to reach, as it is now."""
 
     file: str | None
     page: str | None
-    evidence: Grounds
+    evidence: MatchEvidence
     rename: Rename | None = None  # the target's own move
-    home: FormerHome | None = None  # if the link's own move explains it
+    home: OldLocation | None = None  # if the link's own move explains it
     old_page: str | None = None  # if the published site does
 
 
 class FileLinks:
     """Links that name a file. They are all that a file outside the site has."""
 
-    def __init__(self, layout: Layout, past: Past) -> None:
-        self._layout, self._past = layout, past
+    def __init__(self, site: SiteMap, history: SourceHistory) -> None:
+        self._site, self._history = site, history
+        self._outline_of, self._anchors_of = cache(Outline.of_source), cache(heading_anchors)
 
     def after_rename(self, written: SourceLink, url: str) -> NewLink | None:
         """For a link that leads to nothing at `url`."""
         meant = agreed(list(self._files_meant(written)))
         if meant is None or meant.file is None:
             return None
-        link = link_to_file(written, meant.file, self._layout)
+        link = link_to_file(written, meant.file, self._site)
         if reworded := self._reworded(link, meant.file):
             link, meant = reworded.link, meant._replace(evidence=weaker(meant.evidence, reworded.evidence))
         return self._new_link(link, meant)
@@ -69,35 +70,35 @@ class FileLinks:
         return self._reworded(link, file) if file else None
 
     def _reworded(self, link: str, file: str) -> NewLink | None:
-        """With the anchor that a code host now gives that section of the file."""
+        """Returns the link with the anchor that a code host now gives that section of the file."""
         path, _, fragment = link.partition("#")
-        now = self._layout.files.get_outside(file) if fragment and format_of(file) in PROSE else None
-        if now is None:
+        anchor = urls.decode(fragment)
+        now = self._site.sources.get_outside(file) if fragment and is_prose(file) else None
+        if now is None or now.headings.position_of(anchor) is not None:
             return None
-        anchor, outline = urls.decode(fragment), outline_of_source(now)
-        if index_of_anchor(outline, anchor) is not None:
-            return None
-        for before in map(outline_of_source, self._past.versions(file)):
-            if (index := index_of_anchor(before, anchor)) is not None:
-                found = OldSection(before, index).on_its_page(file, outline)
-                new = _code_host_anchor(outline, found.position, now.form) if found else None
-                if found is None or new is None:
-                    return None
-                reason = f'the section has become "{outline[found.position].title}"'
-                return NewLink(f"{path}#{new}", "moved", reason, found.evidence)
+        for before in self._history.versions(file):
+            if (index := before.headings.position_of(anchor)) is not None:
+                outline = self._outline_of(now)
+                found = OldSection(self._outline_of(before), index).on_its_page(file, outline)
+                if found is None or len(outline.by_name[outline.names[found.position]]) > 1:
+                    return None  # the anchor of a repeated title changes whenever another is added
+                reason = f'the section has become "{now.headings[found.position].title}"'
+                return NewLink(
+                    f"{path}#{self._anchors_of(now)[found.position]}", "moved", reason, found.evidence
+                )
         return None
 
-    def _successor(self, file: str) -> Meant | None:
-        rename = self._past.successor(file)
-        return Meant(rename.new, None, rename.evidence, rename) if rename else None
+    def _successor(self, file: str) -> IntendedTarget | None:
+        rename = self._history.successor(file)
+        return IntendedTarget(rename.new, None, rename.evidence, rename) if rename else None
 
     def _file_named(self, written: SourceLink) -> str | None:
-        return named_file(written.occurrence.link, written.folder, self._layout)
+        return named_file(written.occurrence.link, written.folder, self._site)
 
     def _is_there(self, file: str) -> bool:
         return os.path.exists(file)
 
-    def _files_meant(self, written: SourceLink) -> Iterator[Meant]:
+    def _files_meant(self, written: SourceLink) -> Iterator[IntendedTarget]:
         file = self._file_named(written)
         if file is None or written.occurrence.link.startswith("/") or os.path.exists(file):
             return
@@ -110,32 +111,32 @@ class FileLinks:
                 yield meant
                 return
 
-    def _meant_from(self, written: SourceLink, home: FormerHome) -> Meant | None:
+    def _meant_from(self, written: SourceLink, home: OldLocation) -> IntendedTarget | None:
         file = self._file_named(written._replace(folder=os.path.dirname(home.file)))
         if file is None:
             return None
         if meant := self._successor(file):
             return meant._replace(evidence=weaker(home.evidence, meant.evidence), home=home)
-        return Meant(file, None, home.evidence, home=home) if self._is_there(file) else None
+        return IntendedTarget(file, None, home.evidence, home=home) if self._is_there(file) else None
 
-    def _former_homes(self, written: SourceLink) -> Iterator[FormerHome]:
+    def _former_homes(self, written: SourceLink) -> Iterator[OldLocation]:
         """The latest first."""
         link, source = written.occurrence.link, written.source
         is_relative = not is_absolute(link) and not split_link(link).path.startswith("/")
         if not is_relative or os.path.realpath(written.folder) != os.path.dirname(source.path):
             return
-        for rename in self._past.predecessors(file_of(written)):
-            if link not in self._past.links_before(rename):
+        for rename in self._history.predecessors(file_of(written)):
+            if link not in self._history.links_before(rename):
                 break
-            yield FormerHome(rename.old, rename.evidence, rename)
-        if origin := self._past.origin_of_line(source, written.occurrence.start):
-            yield FormerHome(origin, Grounds.OWN_TEXT)
+            yield OldLocation(rename.old, rename.evidence, rename)
+        if origin := self._history.origin_of_line(source, written.occurrence.start):
+            yield OldLocation(origin, MatchEvidence.OWN_TEXT)
         yield from self._homes_unknown_to_git(file_of(written))
 
-    def _homes_unknown_to_git(self, file: str) -> list[FormerHome]:
+    def _homes_unknown_to_git(self, file: str) -> list[OldLocation]:
         return []
 
-    def _new_link(self, link: str, meant: Meant) -> NewLink:
+    def _new_link(self, link: str, meant: IntendedTarget) -> NewLink:
         renames = tuple(filter(None, (meant.rename, meant.home.rename if meant.home else None)))
         if meant.home:
             reason = f"the link was written in {self._name(meant.home.file)}, and has moved here"
@@ -148,16 +149,7 @@ class FileLinks:
         return NewLink(link, "renamed", reason, meant.evidence, renames)
 
     def _name(self, file: str) -> str:
-        return relative(file, self._layout.project.root)
-
-
-def _code_host_anchor(outline: Outline, position: int, form: str) -> str | None:
-    """None for a title that the file has twice."""
-    section = outline[position]
-    if sum(other.name == section.name for other in outline) > 1:
-        return None
-    heading = f"{section.title}\n====\n" if form == "rst" else f"# {section.title}\n"
-    return min(anchors_of(heading, form) - set(section.kept_anchors), key=len, default=None)
+        return relative(file, self._site.project.root)
 
 
 def file_of(written: SourceLink) -> str:
@@ -165,9 +157,9 @@ def file_of(written: SourceLink) -> str:
     return os.path.join(written.folder, os.path.basename(written.source.path))
 
 
-def agreed(readings: list[Meant]) -> Meant | None:
+def agreed(readings: list[IntendedTarget]) -> IntendedTarget | None:
     """A link may be explained by its target's move and by its own, in two ways."""
     proved = [meant for meant in readings if meant.evidence.is_proof] or readings
     if len({meant.page or meant.file for meant in proved}) > 1:
-        return proved[-1]._replace(evidence=Grounds.TIED)
+        return proved[-1]._replace(evidence=MatchEvidence.TIED)
     return proved[0] if proved else None

@@ -6,23 +6,14 @@ from functools import cache
 from typing import NamedTuple
 
 from linkcore import log, urls
-from linkcore.extract.html import extract
-from linkcore.moves.likeness import Grounds, Prose, compare, share, telling_name
-from linkcore.moves.outline import (
-    Outline,
-    counterpart,
-    index_of_anchor,
-    outline_of_html,
-    outline_of_source,
-    rough_outline_of_source,
-    tree_of,
-)
+from linkcore.extract.html import extract, parse_or_empty
+from linkcore.moves.likeness import MatchEvidence, Prose, compare, share, telling_name
 from linkcore.moves.pages import Pages
-from linkcore.moves.past import Past
 from linkcore.moves.renames import Rename
-from linkcore.moves.sections import OldSection
+from linkcore.moves.sections import OldSection, Outline
+from linkcore.moves.source_history import SourceHistory
 from linkcore.source.files import SourceFile
-from linkcore.verdict.anchors import MAX_REFRESHES
+from linkcore.verdict.lookup import MAX_REFRESHES
 
 _THEME_SAMPLES = 3  # pages from which the theme's own words are learned
 
@@ -31,7 +22,7 @@ OldPage = Callable[[str], bytes | None]
 
 class Destination(NamedTuple):
     page: str
-    evidence: Grounds
+    evidence: MatchEvidence
     anchor: str = ""
     title: str = ""  # of the section
     renamed: Rename | None = None  # the source's move, if that is how the page was found
@@ -41,13 +32,15 @@ class Destination(NamedTuple):
         return "is now" if self.evidence.is_proof else "may now be"
 
 
-class Whereabouts:
-    def __init__(self, pages: Pages, past: Past, old_page: OldPage) -> None:
-        self._pages, self._past = pages, past
+class MoveFinder:
+    def __init__(self, pages: Pages, history: SourceHistory, old_page: OldPage) -> None:
+        self._pages, self._history = pages, history
+        self._site = pages.site
         self.old_page = cache(old_page)
-        self._old_outline = cache(self._read_old_outline)
-        self._outline_of = cache(outline_of_source)
-        self._rough_outline_of = cache(rough_outline_of_source)
+        self._old_outline = cache(lambda page: Outline.of_page(self.old_page(page)))
+        self._old_anchors = cache(
+            lambda page: set(extract(parse_or_empty(self.old_page(page) or b"")).anchors)
+        )
         self.of_page = cache(self._of_page)
         self.of_section = cache(self._of_section)
 
@@ -67,35 +60,27 @@ class Whereabouts:
 
     def by_source(self, path: str) -> Destination | None:
         """By git alone: what has become of the source that a path of the site was made from."""
-        file = self._past.deleted_source(path)
-        project = self._pages.layout.project
-        is_listing = any(map(project.is_listing, self._pages.spellings(path)))
-        if file is None and project.generator.names_pages_by_slug and not is_listing:
-            file = self._past.source_of_slug(path)
+        file = self._history.former_source(path)
         if file is None:
             return None
-        rename = self._past.successor(file)
+        rename = self._history.successor(file)
         if not (rename or os.path.isfile(file)):
             return None
-        page = self._pages.page_of(rename.new if rename else file)
+        page = self._site.page_of(rename.new if rename else file)
         if page is None:
             return None
         if rename:
             return Destination(page, rename.evidence, renamed=rename)
-        return Destination(page, Grounds.NAME if self._past.is_rewritten(file) else Grounds.OWN_TEXT)
+        return Destination(
+            page, MatchEvidence.NAME if self._history.is_rewritten(file) else MatchEvidence.OWN_TEXT
+        )
 
     def behind_redirects(self, page: str) -> str:
-        """The built page on which a reader of a published one now lands."""
-        if not self._pages.is_built(page):  # the host redirects it
-            found = self.of_page(page)
-            return found.page if found else page
-        for _ in range(MAX_REFRESHES):
-            refresh = self._pages.document(page).refresh
-            url = urls.resolve(refresh, self._pages.layout.page_url(page)) if refresh else None
-            if url is None or (further := self._pages.page_at(url)) is None:
-                break
-            page = further
-        return page
+        """Returns the built page on which a reader of a published one now lands."""
+        if page in self._site.files.names:
+            return self._site.landing_page(page) or page
+        found = self.of_page(page)  # the host redirects it
+        return found.page if found else page
 
     def _leads_to_page(self, page: str) -> Iterator[Destination | None]:
         if redirect := self._after_old_redirect(page):
@@ -110,24 +95,24 @@ class Whereabouts:
         start, fragment = page, ""
         for _ in range(MAX_REFRESHES):
             html = self.old_page(page) if page.endswith(".html") else None
-            refresh = extract(tree_of(html)).refresh if html else None
-            url = urls.resolve(refresh, self._pages.layout.page_url(page)) if refresh else None
-            path = self._pages.layout.built_path(url) if url else None
+            refresh = extract(parse_or_empty(html)).refresh if html else None
+            url = urls.resolve(refresh, self._site.url_of(page)) if refresh else None
+            path = self._site.path_of(url) if url else None
             if url is None or path is None:
                 found = self.of_page(page) if page != start and not refresh else None
                 return found._replace(anchor=fragment) if found else None
             fragment = urls.decode(url.partition("#")[2]) or fragment
-            if built := self._pages.page_at(url):
-                return Destination(built, Grounds.IDENTICAL, fragment)
-            page = f"{path}index.html" if path.endswith("/") or not path else path
+            if built := self._site.file_at(url):
+                return Destination(built, MatchEvidence.IDENTICAL, fragment)
+            page = urls.file_for(path)
         return None
 
     def _by_text(self, page: str) -> Destination | None:
         outline = self._old_outline(page)
-        if not outline:
+        if not outline.sections:
             return None
         old = _as_prose(page, outline)
-        likely = self._pages.likely_to_have(" ".join(f"{s.title} {s.text}" for s in outline))
+        likely = self._pages.likely_to_have(" ".join(f"{s.title} {s.text}" for s in outline.sections))
         others = list(dict.fromkeys([*likely, *self._pages.all[:_THEME_SAMPLES]]))
         prose = {other: _as_prose(other, self._pages.outline(other)) for other in others}
         best = max(likely, key=lambda other: share(old.phrases, prose[other].phrases), default=None)
@@ -139,7 +124,7 @@ class Whereabouts:
             boilerplate |= _as_prose(other, self._old_outline(other)).phrases
         evidence = compare(old, prose[best], boilerplate)
         if evidence and evidence.is_proof and self.old_page(best) is not None:
-            evidence = Grounds.MERGED  # that page was published beside the old one
+            evidence = MatchEvidence.MERGED  # that page was published beside the old one
         return Destination(best, evidence) if evidence else None
 
     def _leads_to_section(
@@ -147,32 +132,23 @@ class Whereabouts:
     ) -> Iterator[Destination | None]:
         if page is None and file:
             yield self._by_history(anchor, file, None, None)
-        for source in self._pages.sources(page) if page else []:
+        for source, _, _ in self._pages.prose_parts(page) if page else []:
             yield self._by_history(anchor, source.path, page, source)
-        published = self.old_page(old_page) if old_page else None
-        if not (old_page and published and anchor in extract(tree_of(published)).anchors):
-            return
-        outline = self._old_outline(old_page)
-        for index, section in enumerate(outline):
-            if section.has(anchor):
+        if old_page and anchor in self._old_anchors(old_page):
+            outline = self._old_outline(old_page)
+            for index in outline.by_anchor.get(anchor, [])[:1]:
                 yield from self._leads_from(OldSection(outline, index), page, None, None)
-                return
 
     def _by_history(
         self, anchor: str, file: str, page: str | None, now: SourceFile | None
     ) -> Destination | None:
-        if now and self._index_in(now, anchor) is not None:
+        if now and now.headings.position_of(anchor) is not None:
             return None  # the heading is still there, so the link is merely misspelled
-        for version in self._past.versions(file):
-            if (index := self._index_in(version, anchor)) is not None:
-                old = OldSection(self._outline_of(version), index)
+        for version in self._history.versions(file):
+            if (index := version.headings.position_of(anchor)) is not None:
+                old = OldSection(self._pages.outline_of_source(version), index)
                 return _first_proved(self._leads_from(old, page, now, version))
         return None
-
-    def _index_in(self, source: SourceFile, anchor: str) -> int | None:
-        if index_of_anchor(self._rough_outline_of(source), anchor) is None:
-            return None
-        return index_of_anchor(self._outline_of(source), anchor)
 
     def _leads_from(
         self, old: OldSection, page: str | None, now: SourceFile | None, version: SourceFile | None
@@ -183,30 +159,28 @@ class Whereabouts:
         """
         pages = self._pages
         if page:
-            outline = self._outline_of(now) if now else pages.outline(page)
+            outline = pages.outline_of_source(now) if now else pages.outline(page)
             if here := old.on_its_page(page, outline):
                 built = pages.outline(page)
-                section = counterpart(outline, here.position, built) if now else built[here.position]
-                if section and section.anchor:
+                position = outline.counterpart(here.position, built) if now else here.position
+                if position is not None and (section := built.sections[position]).anchor:
                     yield Destination(page, here.evidence, section.anchor, section.title)
         likely = [other for other in pages.quoting(old.section.text) if other != page]
         if there := old.on_other_pages({other: pages.outline(other) for other in likely}):
-            section = pages.outline(there.page)[there.position]
+            section = pages.outline(there.page).sections[there.position]
             is_copy = there.evidence.is_proof and self._may_have_had(there.page, old, version)
             yield Destination(
-                there.page, Grounds.COPY if is_copy else there.evidence, section.anchor, section.title
+                there.page, MatchEvidence.COPY if is_copy else there.evidence, section.anchor, section.title
             )
 
     def _may_have_had(self, page: str, old: OldSection, version: SourceFile | None) -> bool:
         """Whether a page may have had the section, at that version of another or on the published site."""
         if version is None:
-            return old.is_in(" ".join(section.text for section in self._old_outline(page)))
-        texts = [self._past.text_beside(version, part.path) for part in self._pages.sources(page)]
-        return None in texts or old.is_in(" ".join(filter(None, texts)))
-
-    def _read_old_outline(self, page: str) -> Outline:
-        html = self.old_page(page)
-        return outline_of_html(html) if html else []
+            return old.is_among(self._old_outline(page).by_phrase.keys())
+        texts = [
+            self._history.phrases_beside(version, part.source.path) for part in self._pages.prose_parts(page)
+        ]
+        return any(phrases is None or old.is_among(phrases) for phrases in texts)
 
 
 def _first_proved(leads: Iterable[Destination | None]) -> Destination | None:
@@ -216,15 +190,18 @@ def _first_proved(leads: Iterable[Destination | None]) -> Destination | None:
         if lead.evidence.is_proof:
             return lead
         guesses.append(lead)
-    return min(guesses, key=lambda guess: guess.evidence in (Grounds.PLACE, Grounds.NAME), default=None)
+    return min(
+        guesses, key=lambda guess: guess.evidence in (MatchEvidence.PLACE, MatchEvidence.NAME), default=None
+    )
 
 
 def _as_prose(page: str, outline: Outline) -> Prose:
     """The title is the heading over the first text; one before it is the site's."""
-    if not outline:
+    sections = outline.sections
+    if not sections:
         return Prose("", "", "")
-    first = next((n for n, section in enumerate(outline) if section.level and section.text.strip()), 0)
-    titles = [section.title for section in outline[: first + 1] if section.level == 1]
-    title = titles[-1] if titles else outline[first].title
-    body = "\n\n".join(section.text for section in outline)
-    return Prose(telling_name(page.removesuffix("/index.html")), title, body)
+    first = next((n for n, section in enumerate(sections) if section.level and section.text.strip()), 0)
+    titles = [section.title for section in sections[: first + 1] if section.level == 1]
+    title = titles[-1] if titles else sections[first].title
+    body = "\n\n".join(section.text for section in sections)
+    return Prose(telling_name(urls.address_of(page).rstrip("/")), title, body)

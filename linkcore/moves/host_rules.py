@@ -7,24 +7,22 @@ from functools import cached_property
 from pathlib import Path
 
 from linkcore import urls
-from linkcore.generators.redirects import Read, Remedy
-from linkcore.hosting.find import find_hosting
-from linkcore.hosting.routing import Hosting
+from linkcore.generators.redirects import RedirectEdit
 from linkcore.hosting.rules import Rule
-from linkcore.moves.pages import Pages
+from linkcore.site.map import SiteMap
 from linkcore.source.edits import Edit
 
 _DESTINATION_KEY = r"""(?:\bto\s*=|"destination"\s*:)\s*["']"""  # in netlify.toml and vercel.json
 
 
 class HostRules:
-    def __init__(self, pages: Pages, read: Read) -> None:
-        self._pages, self._read = pages, read
-        self._root = pages.layout.project.root
+    def __init__(self, site: SiteMap) -> None:
+        self._site, self._hosting = site, site.hosting
+        self._root = site.project.root
 
-    def redirect(self, old_page: str, new_url: str) -> Remedy:
+    def redirect(self, old_page: str, new_url: str) -> RedirectEdit:
         # `*` and `:` would make the path a pattern.
-        source = self._path(self._pages.url_of(old_page)).replace("*", "%2A").replace(":", "%3A")
+        source = self._path(self._site.address_of(old_page)).replace("*", "%2A").replace(":", "%3A")
         line = f"{source} {self._path(new_url)} 301"
         name = self._hosting.redirects_file
         if name is None:
@@ -40,12 +38,12 @@ class HostRules:
             edit = Edit(len(text), len(text), f"\n{line}")
         else:
             edit = Edit(len(text), len(text), f"{line}\n")
-        return Remedy(f"add `{line}` to {name}", line, {file: [edit]})
+        return RedirectEdit(f"add `{line}` to {name}", line, {file: [edit]})
 
     def retarget(self, old_page: str, new_page: str) -> dict[Path, list[Edit]]:
-        rules, new_url = self._rules_by_page.get(old_page, []), self._pages.url_of(new_page)
+        rules, new_url = self._rules_by_page.get(old_page, []), self._site.address_of(new_page)
         # A rule from the page's new address would lead to itself, so its line stays.
-        loops = {r.place for r in rules if self._pages.page_at(self._hosting.url_of(r.source)) == new_page}
+        loops = {r.place for r in rules if self._site.file_at(self._hosting.url_of(r.source)) == new_page}
         edits = defaultdict(list)
         for rule in rules:
             if rule.place in loops:
@@ -67,36 +65,36 @@ class HostRules:
             text, start, end
         )
 
-    def _advice(self, source: str, destination: str, line: str) -> Remedy:
+    def _advice(self, source: str, destination: str, line: str) -> RedirectEdit:
         rule_files = self._hosting.platform.rule_files
         if rule_files == ("vercel.json",):
             rule = f'{{"source": "{source}", "destination": "{destination}", "permanent": true}}'
-            return Remedy(f"add `{rule}` to `redirects` in vercel.json", rule)
+            return RedirectEdit(f"add `{rule}` to `redirects` in vercel.json", rule)
         if "_redirects" in rule_files and self._hosting.name:
-            return Remedy(f"publish a file `_redirects` with the line `{line}`", line)
+            return RedirectEdit(f"publish a file `_redirects` with the line `{line}`", line)
         if not source.endswith(("/", ".html")):
-            return Remedy(f"keep a copy of the file at {source}", "")
-        page = source + "index.html" if source.endswith("/") else source
+            return RedirectEdit(f"keep a copy of the file at {source}", "")
+        page = urls.file_for(source)
         refresh = f'<meta http-equiv="refresh" content="0; url={destination}">'
-        return Remedy(f"publish {page} with the line `{refresh}`", refresh)
+        return RedirectEdit(f"publish {page} with the line `{refresh}`", refresh)
 
     def _path(self, url: str) -> str:
         """As the rules spell it."""
         return "/" + url.removeprefix(self._hosting.url_of(""))
+
+    def _read(self, file: Path) -> str:
+        source = self._site.sources.named(file)
+        return source.text if source else ""
 
     @cached_property
     def _rules_by_page(self) -> dict[str, list[Rule]]:
         rules = defaultdict(list)
         for rule in self._hosting.rules:
             url = urls.resolve(rule.destination.lstrip("/"), self._hosting.url_of(""))
-            path = self._pages.layout.built_path(url) if url else None
-            for page in self._pages.spellings(path) if path is not None else ():
+            path = self._site.path_of(url) if url else None
+            for page in self._site.spellings(path) if path is not None else ():
                 rules[page].append(rule)
         return rules
-
-    @cached_property
-    def _hosting(self) -> Hosting:
-        return find_hosting(self._pages.layout.project, self._pages.layout.settings)
 
 
 def _start_of_line(text: str, number: int) -> int:

@@ -2,13 +2,16 @@
 
 import os
 import re
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from enum import Enum
 from functools import cached_property
 
+from linkcore.source import format_of
+from linkcore.source.files import SourceFile
+from linkcore.source.names import is_index
+
 _PHRASE_LENGTH = 3  # words
 _MOST = 0.5
-_GENERIC_NAMES = ("index", "_index", "readme", "__init__")
 # Scripts that put no space between words count each character as one.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|[^\W_]+")
 # A move changes where links lead, and readers see none of these.
@@ -16,11 +19,9 @@ _UNSEEN = re.compile(
     r"(?sm) <!--.{0,5000}?--> | \]\([^()\n]*\) | ^\ *\[[^\]\n]+\]:[^\n]* | </?[a-zA-Z][^<>]*>", re.X
 )
 _SENTENCE_END = re.compile(r"\n|[.!?。] ")
-_HEADING = re.compile(r"(?m)^#{1,6} .*|^\S.*\n[=#*~^-]{3,}$")
-_TITLE = re.compile(r"(?im)^:?title:(.+)|^#{1,2} (.+)|^(\S.*)\n[=#*~^-]{3,}$")
 
 
-class Grounds(Enum):
+class MatchEvidence(Enum):
     """Why one page or section is taken for another. The value ends a sentence about the two."""
 
     IDENTICAL = "they are the same, byte for byte"
@@ -34,10 +35,15 @@ class Grounds(Enum):
 
     @property
     def is_proof(self) -> bool:
-        return self in (Grounds.IDENTICAL, Grounds.OWN_TEXT)
+        return self in (MatchEvidence.IDENTICAL, MatchEvidence.OWN_TEXT)
+
+    @property
+    def doubt(self) -> str:
+        """Why a fix that rests on it is only a guess; empty if it is proof."""
+        return "" if self.is_proof else self.value
 
 
-def weaker(first: Grounds, second: Grounds) -> Grounds:
+def weaker(first: MatchEvidence, second: MatchEvidence) -> MatchEvidence:
     """What two steps prove together."""
     return second if first.is_proof else first
 
@@ -60,37 +66,40 @@ def share(phrases: Set[str], within: Set[str]) -> float:
 
 
 def telling_name(path: str) -> str:
-    """A file's name without its ending; empty for one that any folder may have."""
+    """Returns a file's name without its ending, or nothing for a name that any folder may have."""
     name = os.path.splitext(os.path.basename(path))[0].casefold()
-    return "" if name in _GENERIC_NAMES else name
+    return "" if is_index(path) or name == "__init__" else name
 
 
 class Prose:
     """A document, ready to be compared."""
 
-    def __init__(self, name: str, title: str, body: str) -> None:
+    def __init__(self, name: str, title: str, body: str, headings: Iterable[str] = ()) -> None:
         self.name = name
         self.title = words_of(title)
         self._body = _UNSEEN.sub(" ", body)
+        self._headings = {tuple(words_of(heading)) for heading in headings}
 
     @classmethod
     def of_file(cls, path: str, data: bytes) -> Prose:
-        text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
-        title = _TITLE.search(text)
-        if title is None:
-            return cls(telling_name(path), "", text)
-        return cls(
-            telling_name(path), title[title.lastindex or 0], text[: title.start()] + text[title.end() :]
-        )
+        source = SourceFile(path, path, data, format_of(path), python_markdown=True)
+        start = end = 0
+        if field := source.metadata.get("title"):
+            start, end = source.line_starts[source.line(field.start) - 1], field.end
+        elif source.headings:
+            start, end = source.headings[0].start, source.headings[0].end
+        headings = (heading.title + heading.attributes for heading in source.headings)
+        return cls(telling_name(path), source.title, source.text[:start] + source.text[end:], headings)
 
     @cached_property
     def phrases(self) -> set[str]:
         return {phrase for part in re.split(r"\n\s*\n", self._body) for phrase in phrases_of(part)}
 
     def has_each_sentence_of(self, other: Prose, boilerplate: Set[str]) -> bool:
-        """Or most of each. Headings may go, as may what is a theme's or repeats the title."""
+        """Whether this text keeps most of each sentence of the other. Its headings and boilerplate may go."""
         words = set(words_of(self._body))
-        for sentence in _SENTENCE_END.split(_HEADING.sub("", other._body)):
+        lines = [line for line in other._body.split("\n") if tuple(words_of(line)) not in other._headings]
+        for sentence in _SENTENCE_END.split("\n".join(lines)):
             own_words, phrases = words_of(sentence), phrases_of(sentence)
             if own_words == other.title or share(phrases, boilerplate) >= _MOST:
                 continue
@@ -102,7 +111,7 @@ class Prose:
         return True
 
 
-def compare(old: Prose, new: Prose, boilerplate: Set[str]) -> Grounds | None:
+def compare(old: Prose, new: Prose, boilerplate: Set[str]) -> MatchEvidence | None:
     """`boilerplate` holds the phrases that other documents have. None if nothing connects the two."""
     same_name = bool(old.name) and old.name == new.name
     same_title = bool(old.title) and old.title == new.title
@@ -110,13 +119,17 @@ def compare(old: Prose, new: Prose, boilerplate: Set[str]) -> Grounds | None:
     if share(own, new.phrases) >= _MOST:
         # Pages made from one pattern share a name too, as aws/setup.md and gcp/setup.md do.
         if same_title or (same_name and not (old.title and new.title)):
-            return Grounds.OWN_TEXT
+            return MatchEvidence.OWN_TEXT
         if not same_name and share(new.phrases - boilerplate, own) < _MOST / 2:
-            return Grounds.MERGED
+            return MatchEvidence.MERGED
         # Boilerplate that no third document has shows in this way: what was the page's own is gone.
-        return Grounds.OWN_TEXT if new.has_each_sentence_of(old, boilerplate) else Grounds.BOILERPLATE
+        return (
+            MatchEvidence.OWN_TEXT
+            if new.has_each_sentence_of(old, boilerplate)
+            else MatchEvidence.BOILERPLATE
+        )
     if not own and same_title and old.phrases <= new.phrases:
-        return Grounds.OWN_TEXT  # the title is all that it has of its own
+        return MatchEvidence.OWN_TEXT  # the title is all that it has of its own
     if share(old.phrases, new.phrases) >= _MOST:
-        return Grounds.OWN_TEXT if same_name and same_title else Grounds.BOILERPLATE
-    return Grounds.NAME if same_name else None
+        return MatchEvidence.OWN_TEXT if same_name and same_title else MatchEvidence.BOILERPLATE
+    return MatchEvidence.NAME if same_name else None

@@ -13,14 +13,14 @@ from typing import NamedTuple
 
 from linkcore import log
 from linkcore.files import is_under, relative
-from linkcore.git.repository import FileChange, Git, GitError
-from linkcore.moves.likeness import Grounds, Prose, compare, share, weaker
+from linkcore.git.history import RECENT_COMMITS, FileChange, Repository
+from linkcore.git.objects import GitError
+from linkcore.moves.likeness import MatchEvidence, Prose, compare, share, weaker
 from linkcore.source.files import Unreadable, read_bytes
 
 _NEIGHBOURS = 40  # files that are read to learn a folder's boilerplate
 _RIVALS = 4  # added files that a deleted one is compared with
 _COMMON = 20  # a phrase in more added files than this leads to none of them
-_COMMITS_AHEAD = 50
 _CLEAR_LEAD = 0.1
 _LARGEST_TEXT = 1 << 20
 _MEDIA = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".svg", ".ico", ".pdf", ".zip", ".gz", ".mp4")
@@ -29,7 +29,7 @@ _MEDIA = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".svg", ".ico", ".p
 class Rename(NamedTuple):
     old: str  # real, absolute paths
     new: str
-    evidence: Grounds  # the weakest, where there were several steps
+    evidence: MatchEvidence  # the weakest, where there were several steps
     old_blob: str = ""  # the content that it had under the old name
 
 
@@ -41,7 +41,7 @@ class _Event(NamedTuple):
 class Renames:
     """Within one folder of the clone. Without git or a history, no file was renamed."""
 
-    def __init__(self, git: Git, folder: str, built: Path | None = None) -> None:
+    def __init__(self, git: Repository, folder: str, built: Path | None = None) -> None:
         """`built` is the built site, whose copies of the sources are no successors."""
         self._git = git
         self._built = os.path.realpath(built) if built else None
@@ -51,7 +51,7 @@ class Renames:
     def successor(self, path: str) -> Rename | None:
         """The one file of today that was once at `path`."""
         found: dict[str, Rename] = {}
-        pending, seen = [Rename(path, path, Grounds.IDENTICAL)], {path}
+        pending, seen = [Rename(path, path, MatchEvidence.IDENTICAL)], {path}
         for so_far in pending:
             for step in self._steps(_Event("D", so_far.new)):
                 evidence = weaker(so_far.evidence, step.evidence)
@@ -66,7 +66,7 @@ class Renames:
     def predecessors(self, path: str) -> list[Rename]:
         """Where a file of today has been, the latest first."""
         renames: list[Rename] = []
-        place, evidence, seen = path, Grounds.IDENTICAL, {path}
+        place, evidence, seen = path, MatchEvidence.IDENTICAL, {path}
         while (steps := self._steps(_Event("A", place))) and steps[0].old not in seen:
             place, evidence = steps[0].old, weaker(evidence, steps[0].evidence)
             seen.add(place)
@@ -84,7 +84,7 @@ class Renames:
             for commit, changes in self._changes_by_commit.items()
             if any(c.status == "D" for c in changes)
         ]
-        for commit in with_deletions[:_COMMITS_AHEAD]:
+        for commit in with_deletions[:RECENT_COMMITS]:
             self._renames_in(commit)
 
     def _steps(self, event: _Event) -> list[Rename]:
@@ -108,14 +108,8 @@ class Renames:
     @cached_property
     def _changes_by_commit(self) -> dict[str, list[FileChange]]:
         """The latest first. What is not yet committed counts as one more commit."""
-        try:
-            changes = [change for change in self._git.uncommitted(self._folder) if change.status != "M"]
-            changes += self._git.history("--diff-filter=AD", "--full-history", "--", self._folder)
-        except GitError as error:
-            log.debug("no renames are known: %s", error)
-            return {}
         by_commit = defaultdict(list)
-        for change in changes:
+        for change in self._git.additions_and_deletions(self._folder):
             is_built = is_under(change.new, self._built) and not is_under(self._folder, self._built)
             if not (is_built or change.is_submodule):
                 by_commit[change.commit].append(change)
@@ -131,7 +125,7 @@ class Renames:
 
 
 @lru_cache(maxsize=2)
-def renames_in(git: Git, folder: str, built: Path | None) -> Renames:
+def renames_in(git: Repository, folder: str, built: Path | None) -> Renames:
     """The same one for all who share that Git, so that its work can be done ahead."""
     return Renames(git, folder, built)
 
@@ -139,7 +133,7 @@ def renames_in(git: Git, folder: str, built: Path | None) -> Renames:
 class _Commit:
     """Pairs the files that one commit deleted with those that it added."""
 
-    def __init__(self, git: Git, changes: list[FileChange]) -> None:
+    def __init__(self, git: Repository, changes: list[FileChange]) -> None:
         self._git = git
         self._is_committed = bool(changes[0].commit)
         self._deleted = {change.old: change.old_blob for change in changes if change.status == "D"}
@@ -173,10 +167,12 @@ class _Commit:
         for old, blob in self._deleted.items():
             twins = _closest_by_path(old, by_blob.get(blob, []))
             if len(twins) > 1:
-                renames.append(Rename(old, twins[0], Grounds.TIED))
+                renames.append(Rename(old, twins[0], MatchEvidence.TIED))
             elif twins:
                 is_stub = _common_ending(old, twins[0]) == 0 and _is_stub(twins[0])
-                renames.append(Rename(old, twins[0], Grounds.BOILERPLATE if is_stub else Grounds.IDENTICAL))
+                renames.append(
+                    Rename(old, twins[0], MatchEvidence.BOILERPLATE if is_stub else MatchEvidence.IDENTICAL)
+                )
         return renames
 
     def _edited(self) -> list[Rename]:
@@ -242,7 +238,7 @@ def _best(path: str, old: Prose, candidates: dict[str, Prose], boilerplate: set[
     (_, top_score), best = ranked[0]
     for (is_proof, score), _ in ranked[1:]:
         if is_proof and top_score - score < _CLEAR_LEAD:
-            return best._replace(evidence=Grounds.TIED)
+            return best._replace(evidence=MatchEvidence.TIED)
     return best
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from linkcore import log, urls
-from linkcore.errors import LinkguardError
+from linkcore.errors import CacheError
 from linkcore.settings import REDIS_SCHEMES, Settings
 lazy from linkcore.net import stores
 lazy from linkcore.net.stores import Store
@@ -82,10 +82,6 @@ class Cache:
         except CacheError as error:
             self._usable = False
             self.notes.append(f"went on without the cache at {self.name}: {error}")
-
-
-class CacheError(LinkguardError):
-    pass
 
 
 def _key(name: str) -> str:

@@ -92,7 +92,7 @@ class Lane:
     def take_all(self) -> list[Turn]:
         return self._free.take_all() + self._limited.take_all()
 
-    def take_hopeless(self) -> Turn | None:
+    def pop_unsendable(self) -> Turn | None:
         """A turn that need not wait, because its request will not be sent."""
         urgent_only = self.urgent > 0
         if self.given_up and self._free.size(urgent_only):
@@ -101,7 +101,7 @@ class Lane:
             return self._limited.pop(urgent_only)
         return None
 
-    def why_hopeless(self) -> str:
+    def why_unsendable(self) -> str:
         return self.given_up or RATE_LIMITED
 
     def take_next(self, now: float, crowded: bool) -> Turn | float | None:
@@ -120,8 +120,8 @@ class Lane:
             if paced_start is not None and paced_start <= now:
                 return self._limited.pop(urgent_only)
         # One request at a time finds out whether the other paths are limited too.
-        is_scouting = self.throttle.may_be_host_wide and self.active > self._active_limited
-        if self._free.size(urgent_only) and not is_scouting:
+        is_probing_other_paths = self.throttle.may_be_host_wide and self.active > self._active_limited
+        if self._free.size(urgent_only) and not is_probing_other_paths:
             return self._free.pop(urgent_only)
         return paced_start
 

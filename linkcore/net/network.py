@@ -12,9 +12,10 @@ from linkcore.settings import Settings
 lazy from linkcore.net.fetch import Fetcher
 lazy from linkcore.net.scheduler import Scheduler
 lazy from linkcore.net.tasks import Shared, Task
-lazy from linkcore.verdict.evidence import Evidence
+lazy from linkcore.verdict.evidence import Answer, Evidence
 
 _OVERTIME_S = 1.0
+_MOST_KNOWN_GOOD = 2  # links of one host
 
 
 class Network:
@@ -25,6 +26,8 @@ class Network:
         self.cache = Cache(settings, root)
         self.access = Access(settings)
         self.deadline = time.monotonic() + settings.deadline_s
+        self.known_good: dict[str, list[str]] = {}  # host: a few of its links that worked on an earlier run
+        self.known_gone: set[str] = set()  # URLs that were gone on an earlier run
         # Observations that began while the site was being built, by URL and by whether they read anchors.
         self.asked_early: dict[tuple[str, bool], Shared[Evidence]] = {}
 
@@ -55,6 +58,15 @@ class Network:
     @property
     def site_host(self) -> str:
         return urls.hostname(self.settings.site_url) if self.settings.site_url else ""
+
+    def note_earlier(self, url: str, answer: Answer) -> None:
+        """Remembers what a link answered on an earlier run, however long ago."""
+        if answer.works and not answer.is_redirected:
+            links = self.known_good.setdefault(urls.authority(url), [])
+            if len(links) < _MOST_KNOWN_GOOD and url not in links:
+                links.append(url)
+        elif answer.is_gone:
+            self.known_gone.add(url)
 
     def restart_clock(self) -> None:
         """Lets `deadline_s` count from now."""

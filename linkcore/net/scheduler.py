@@ -230,7 +230,7 @@ class Scheduler:
 
     def _serve(self, lane: Lane) -> None:
         lane.begun = True
-        while turn := lane.take_hopeless():
+        while turn := lane.pop_unsendable():
             self._refuse(lane, turn)
         while lane.backlog and (turn := self._next_turn(lane)):
             if turn.need is None:
@@ -257,8 +257,8 @@ class Scheduler:
     def _refuse(self, lane: Lane, turn: Turn) -> None:
         answer: Response | CallError | None = None
         if isinstance(turn.need, Request):
-            log.debug("not asking for %s: %s", turn.url, lane.why_hopeless())
-            answer = Response(fault="given-up", detail=lane.why_hopeless())
+            log.debug("not asking for %s: %s", turn.url, lane.why_unsendable())
+            answer = Response(fault="given-up", detail=lane.why_unsendable())
         elif turn.need:
-            answer = CallError(lane.why_hopeless())
+            answer = CallError(lane.why_unsendable())
         self._resumable.append((turn.task, answer, lane))

@@ -12,9 +12,8 @@ lazy from redis.backoff import NoBackoff
 lazy from redis.retry import Retry
 lazy from requests_cache.backends.redis import RedisDict
 
-from linkcore.errors import LinkguardError
+from linkcore.errors import CacheError, LinkguardError
 from linkcore.files import LOCK_WAIT_S, is_damage, make_state_dir, require_inside
-from linkcore.net.cache import CacheError
 lazy from linkcore.net.table import LockingTable
 
 _BATCH = 900  # keys in one query

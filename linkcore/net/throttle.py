@@ -30,7 +30,7 @@ class Pace:
 
     def __init__(self, quota: int = 0, span_s: float = 0.0) -> None:
         self.quota, self.span_s = quota, span_s  # at most so many requests in any such span; 0 is no limit
-        self.lessons = 0  # refusals in this run, a burst counting as one
+        self.rate_limit_count = 0  # refusals in this run, a burst counting as one
         self._accepted: list[float] = []  # when they were sent
         self._not_before = 0.0
         self._waited_s = 0.0
@@ -60,9 +60,9 @@ class Pace:
         self._since_strike += 1
         if not self.quota:
             return
-        if self.lessons == 1 and self._since_strike % (6 * self.quota) == 0:
+        if self.rate_limit_count == 1 and self._since_strike % (6 * self.quota) == 0:
             self.quota += self.quota // 4 + 1
-        elif self.lessons > 1 and self._may_shorten and self._since_strike % self.quota == 0:
+        elif self.rate_limit_count > 1 and self._may_shorten and self._since_strike % self.quota == 0:
             self.span_s *= _SHORTENING
             self._was_shortened = True
 
@@ -79,7 +79,7 @@ class Pace:
 
     def _strike(self, sent_at: float, now: float, wait_s: float, is_guess: bool) -> None:
         if not self._strikes:
-            self.lessons += 1
+            self.rate_limit_count += 1
         self._strikes += 1
         self._waited_s += wait_s
         self._struck_at, self._since_strike = now, 0
@@ -95,7 +95,7 @@ class Pace:
     def _learn(self) -> None:
         """One 429 may be chance, so a crippling quota holds only once a second has confirmed it."""
         accepted = len(self._accepted) - bisect(self._accepted, self._window_start)
-        if accepted and (self.lessons > 1 or accepted >= _BEARABLE_RATE * self.span_s):
+        if accepted and (self.rate_limit_count > 1 or accepted >= _BEARABLE_RATE * self.span_s):
             self.quota = accepted
 
 
@@ -146,7 +146,7 @@ class Throttle:
 
     @property
     def learned(self) -> Limit | None:
-        if self.pace.quota and self.pace.lessons:
+        if self.pace.quota and self.pace.rate_limit_count:
             return Limit(self.pace.quota, self.pace.span_s, self.kinds)
         return None
 

@@ -168,9 +168,9 @@ class Traffic:
         elif lane.silent:
             self._met_silence = True
             self._timed_out.add(lane)
-            self._give_up_if_hopeless(lane)
+            self._give_up_if_silent(lane)
 
-    def _give_up_if_hopeless(self, lane: Lane) -> None:
+    def _give_up_if_silent(self, lane: Lane) -> None:
         if not self._heard and len(self._timed_out) >= _SILENT_HOSTS:
             for other in self._timed_out:
                 other.given_up = "no host answers"

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from functools import cached_property, partial
 
 from linkcore import log
-from linkcore.forges.own import OwnRepositories
-from linkcore.net.network import Network
+from linkcore.context import Run
+from linkcore.forges.own import own_repositories
+from linkcore.model import Outbound
 from linkcore.net.tasks import Shared
-from linkcore.outbound.recall import Doubted, questions_about, recall
+from linkcore.outbound.recall import Doubted, at_failing_severity, questions_about, recall
 from linkcore.verdict.evidence import Question
 lazy from linkcore.outbound.observe import Observer
 
@@ -15,10 +16,13 @@ lazy from linkcore.outbound.observe import Observer
 class EarlyAsker:
     """It judges nothing and caches no answer, so the verdicts are those of a check without it."""
 
-    def __init__(self, network: Network, own: OwnRepositories, doubted: Doubted) -> None:
-        self._network, self._own, self._doubted = network, own, doubted
+    def __init__(self, run: Run, *, has_baseline: bool) -> None:
+        self._network, self._own = run.network, own_repositories(run)
+        # Only the check knows which cached failures a baseline excuses.
+        self._doubted: Doubted = (
+            (lambda _: set()) if has_baseline else partial(at_failing_severity, run.settings)
+        )
         self._seen: set[str] = set()
-        self._known_good: dict[str, list[str]] = {}
 
     @property
     def is_busy(self) -> bool:
@@ -32,9 +36,7 @@ class EarlyAsker:
         wanted = [url for url in new if not (network.access.why_skipped(url) or self._own.is_on_a_forge(url))]
         if not wanted:
             return
-        recalled = recall(network, questions_about(wanted, network), self._doubted)
-        self._known_good.update(recalled.known_good)
-        for question in recalled.due:
+        for question in recall(network, questions_about(wanted, network), self._doubted, Outbound()):
             if (
                 not {(question.url, True), (question.url, question.needs_anchors)}
                 & network.asked_early.keys()
@@ -59,4 +61,4 @@ class EarlyAsker:
 
     @cached_property
     def _observer(self) -> Observer:
-        return Observer(self._network.fetcher, self._network.cache, self._known_good)
+        return Observer(self._network)

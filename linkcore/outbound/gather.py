@@ -13,43 +13,44 @@ from linkcore.model import Hop
 from linkcore.net.network import Network
 from linkcore.outbound.conditions import ResolverTest, examine_resolver, is_behind_portal
 from linkcore.outbound.observe import Observer
-from linkcore.outbound.recall import Gathered, Recalled, cache_name, lifetime_s
+from linkcore.outbound.recall import cache_name, lifetime_s
 from linkcore.progress import Progress
 from linkcore.verdict.evidence import Answer, Evidence, Question
 from linkcore.verdict.network import DNS_FAULTS, Conditions, Resolver, answered_origins
 
 
 class Gatherer:
-    def __init__(
-        self, network: Network, own: OwnRepositories, progress: Progress, recalled: Recalled
-    ) -> None:
+    def __init__(self, network: Network, own: OwnRepositories, progress: Progress) -> None:
         self._network, self._progress = network, progress
         self._own, self._bulk = own, Bulk(network, own, self._keep_as_working)
-        self._known_good, self._known_bad = recalled.known_good, recalled.known_bad
-        self._observer = Observer(network.fetcher, network.cache, recalled.known_good)
-        self._evidence: dict[str, Evidence] = {}
+        self._known_good = network.known_good
+        self._observer = Observer(network)
+        self.evidence: dict[str, Evidence] = {}  # by URL, without a fragment
         self._urgent: Collection[str] = ()
 
-    def gather(self, questions: list[Question], urgent: Collection[str]) -> Gathered:
-        """Asks the questions, those about the `urgent` URLs first."""
+    def gather(self, questions: list[Question], urgent: Collection[str]) -> Conditions:
+        """Asks the questions, those about the `urgent` URLs first, and returns the state of the network.
+
+        The answers are left in `evidence`.
+        """
         self._urgent = urgent
         self._ask_in_bulk_or_alone(questions)
-        answered = [question for question in questions if question.url in self._evidence]
+        answered = [question for question in questions if question.url in self.evidence]
         self._ask([question for question in answered if self._host_has_come_to_life(question)])
         test = self._test_resolver()
         self._ask([question for question in answered if self._last_host(question) in test.recovered])
         conditions = Conditions(
             resolver=test.resolver,
             lapsed=test.lapsed,
-            answered=answered_origins(evidence.answer for evidence in self._evidence.values()),
+            answered=answered_origins(evidence.answer for evidence in self.evidence.values()),
             has_cached_hosts=bool(self._known_good),
         )
-        return Gathered(self._evidence, replace(conditions, portal=self._has_met_portal()))
+        return replace(conditions, portal=self._has_met_portal())
 
     def _ask_in_bulk_or_alone(self, questions: list[Question]) -> None:
         self._progress.stage("checking outbound links", len(questions))
         alone = {question.url: question for question in questions}
-        for links in self._bulk.candidates(questions, self._known_bad):
+        for links in self._bulk.candidates(questions):
             group = [alone.pop(link.url) for link in links]
             is_urgent = any(link.url in self._urgent for link in links)
             self._network.scheduler.add(links[0].url, self._clear(links, group), urgent=is_urgent)
@@ -58,7 +59,7 @@ class Gatherer:
 
     async def _clear(self, links: list[ForgeLink], questions: list[Question]) -> None:
         await self._bulk.clear(links)
-        left = [question for question in questions if question.url not in self._evidence]
+        left = [question for question in questions if question.url not in self.evidence]
         self._schedule(question for question in left if not self._own.is_private(question.url))
 
     def _ask(self, questions: list[Question]) -> None:
@@ -100,25 +101,24 @@ class Gatherer:
 
     def _keep(self, url: str, evidence: Evidence) -> None:
         settings = self._network.settings
-        self._evidence[url] = evidence
+        self.evidence[url] = evidence
         self._progress.done += 1
         if not self._network.access.is_trusted(url):
-            lifetime_s = lifetime_s(url, evidence, settings)
-            self._network.cache.put(cache_name(url, settings), evidence, lifetime_s)
+            self._network.cache.put(cache_name(url, settings), evidence, lifetime_s(url, evidence, settings))
 
     def _last_host(self, question: Question) -> str:
-        return urls.hostname(self._evidence[question.url].answer.url)
+        return urls.hostname(self.evidence[question.url].answer.url)
 
     def _host_has_come_to_life(self, question: Question) -> bool:
         """Another link may since have shown that a host lives. Its 404s are then asked again."""
-        evidence = self._evidence[question.url]
+        evidence = self.evidence[question.url]
         has_served = urls.authority(evidence.answer.url) in self._network.fetcher.last_served
         return has_served and _doubts_its_host(evidence)
 
     def _test_resolver(self) -> ResolverTest:
         unknown, failed, reached = set(), set(), []
         has_answer = has_asked = False
-        for evidence in self._evidence.values():
+        for evidence in self.evidence.values():
             answer, host = evidence.answer, urls.hostname(evidence.answer.url)
             has_answer = has_answer or answer.chain[0].status is not None
             has_asked = has_asked or answer.fault not in ("private", "skipped", "proxy")
@@ -136,9 +136,9 @@ class Gatherer:
     def _has_met_portal(self) -> bool:
         network = self._network
         known_good = [links[0] for links in self._known_good.values()]
-        found = is_behind_portal(network.fetcher, self._evidence, known_good)
+        found = is_behind_portal(network.fetcher, self.evidence, known_good)
         if found is not False:
-            network.cache.retract(cache_name(url, network.settings) for url in self._evidence)
+            network.cache.retract(cache_name(url, network.settings) for url in self.evidence)
         return bool(found)
 
 

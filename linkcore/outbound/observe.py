@@ -1,15 +1,15 @@
 """Gathers the evidence on one link. Nothing here decides a class."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from msgspec.structs import replace
 
 from linkcore import log, urls
 from linkcore.model import Hop
-from linkcore.net.cache import Cache
 from linkcore.net.fetch import BETWEEN_TRIES_S, START_OF_PAGE, WHOLE_PAGE, Fetcher
+from linkcore.net.network import Network
 from linkcore.net.tasks import Shared, Wait
 from linkcore.outbound.probes import Prober
 from linkcore.verdict.evidence import Answer, Evidence
@@ -30,11 +30,11 @@ _MAX_GETS = 3
 
 
 class Observer:
-    def __init__(self, fetcher: Fetcher, cache: Cache, known_good: Mapping[str, Sequence[str]]) -> None:
-        self._fetcher, self._settings = fetcher, fetcher.settings
-        self._prober = Prober(fetcher, cache)
-        self._existence = Existence(fetcher)
-        self._known_good = known_good  # host: links of its that worked on an earlier run
+    def __init__(self, network: Network) -> None:
+        self._fetcher, self._settings = network.fetcher, network.settings
+        self._prober = Prober(network.fetcher, network.cache)
+        self._existence = Existence(network.fetcher)
+        self._known_good = network.known_good
 
     async def observe(self, url: str, *, anchors: bool) -> Evidence:
         link = self._fetcher.access.redact(url)
@@ -104,7 +104,7 @@ class Observer:
         served_at, served = self._fetcher.last_served.get(host, (0, ""))
         if served_at > since:
             return True
-        witnesses = [*_folders_above(url), served, *self._known_good.get(host, ())[:2]]
+        witnesses = [*_folders_above(url), served, *self._known_good.get(host, ())]
         for witness in dict.fromkeys(filter(None, witnesses)):
             lately = time.monotonic() // _WITNESS_AFTER_S
             answer = await Shared(("witness", witness, lately), partial(self._fetcher.head_then_get, witness))

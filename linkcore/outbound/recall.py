@@ -3,30 +3,18 @@
 import time
 import zlib
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
-
-from msgspec import Struct
 
 from linkcore import log, urls
-from linkcore.model import Verdict
-from linkcore.net.access import Access
+from linkcore.model import Outbound, Verdict
 from linkcore.net.network import Network
 from linkcore.settings import Settings
 from linkcore.verdict.evidence import Answer, Evidence, Question
-from linkcore.verdict.network import Conditions
 from linkcore.verdict.outbound import is_accepted, judge, remote_anchor_of
 
 # Of the verdicts that rest on the cache, the targets of those that must be asked again.
 Doubted = Callable[[dict[str, Verdict]], set[str]]
 
 _SPREAD = 0.3  # a link lapses somewhere in the last 30% of the TTL, so that they do not all lapse at once
-
-
-class Gathered(Struct, frozen=True):
-    """What the web has said in this run."""
-
-    evidence: dict[str, Evidence] = {}  # by URL, without a fragment
-    conditions: Conditions = Conditions()
 
 
 def questions_about(targets: Iterable[str], network: Network) -> list[Question]:
@@ -51,66 +39,59 @@ def why_left_alone(answer: Answer, network: Network) -> str | None:
     return None
 
 
-class Recalled(NamedTuple):
-    verdicts: dict[str, Verdict | None]
-    skipped: dict[str, str]
-    due: list[Question]
-    known_good: dict[str, list[str]]  # host: links of its that worked, however long ago
-    known_bad: set[str]  # URLs that were gone
-
-
-def recall(network: Network, questions: list[Question], doubted: Doubted) -> Recalled:
-    recalled = Recalled({}, {}, [], {}, set())
+def recall(
+    network: Network, questions: list[Question], doubted: Doubted, outbound: Outbound
+) -> list[Question]:
+    """Enters in `outbound` what the cache can answer, and returns the questions that must be asked."""
     names = [cache_name(question.url, network.settings) for question in questions]
-    now = time.time()
-    faulty: list[Question] = []
+    due, answered = [], []
+    verdicts: dict[str, Verdict | None] = {}
     for question, evidence in zip(questions, network.cache.get_many(names, Evidence), strict=True):
         if evidence is None or network.access.is_trusted(question.url):  # a crawled site is asked anew
             log.debug("cache: nothing on %s", question.url)
-            recalled.due.append(question)
+            due.append(question)
             continue
-        if evidence.answer.works and len(evidence.answer.chain) == 1:
-            recalled.known_good.setdefault(urls.authority(question.url), []).append(question.url)
-        elif evidence.answer.is_gone:
-            recalled.known_bad.add(question.url)
-        if _use(network, question, evidence, now, recalled):
-            faulty.append(question)
-    _ask_again(faulty, doubted, recalled)
-    return recalled
-
-
-def _use(network: Network, question: Question, evidence: Evidence, now: float, recalled: Recalled) -> bool:
-    """True if the cache has answered, and with a fault."""
-    url, settings = question.url, network.settings
-    if not answers(url, evidence, settings, network.access, anchors=question.needs_anchors, now=now):
-        log.debug("cache: what it has on %s is too old or too little", url)
-        recalled.due.append(question)
-        return False
-    if why := why_left_alone(evidence.answer, network):
-        recalled.skipped.update(dict.fromkeys(question.targets, why))
-        return False
-    verdicts = {target: judge(target, evidence, settings) for target in question.targets}
-    faults = list(filter(None, verdicts.values()))
-    if faults and is_doubtful(evidence, faults, settings, now):
-        log.debug("cache: its warning about %s is too old", url)
-        recalled.due.append(question)
-        return False
-    log.debug("cache: %s answered %s, %d s ago", url, evidence.answer.status, now - evidence.at)
-    recalled.verdicts.update(verdicts)
-    return bool(faults)
-
-
-def _ask_again(faulty: list[Question], doubted: Doubted, recalled: Recalled) -> None:
-    faults = {target: verdict for target, verdict in recalled.verdicts.items() if verdict}
-    if not faults:
-        return
-    again = doubted(faults)
-    for question in faulty:
+        network.note_earlier(question.url, evidence.answer)
+        if not _is_enough(evidence, question, network):
+            log.debug("cache: what it has on %s is too old or too little", question.url)
+            due.append(question)
+        elif why := why_left_alone(evidence.answer, network):
+            outbound.skipped.update(dict.fromkeys(question.targets, why))
+        elif (judged := _judge_cached(evidence, question, network.settings)) is None:
+            due.append(question)
+        else:
+            verdicts |= judged
+            answered.append(question)
+    faults = {target: verdict for target, verdict in verdicts.items() if verdict}
+    again = doubted(faults) if faults else set()
+    for question in answered if again else ():
         if not again.isdisjoint(question.targets):
             log.debug("cache: its word on %s would fail the run or be acted on", question.url)
-            recalled.due.append(question)
+            due.append(question)
             for target in question.targets:
-                del recalled.verdicts[target]
+                del verdicts[target]
+    outbound.verdicts |= verdicts
+    outbound.cached += len(verdicts)
+    return due
+
+
+def _judge_cached(
+    evidence: Evidence, question: Question, settings: Settings
+) -> dict[str, Verdict | None] | None:
+    """Returns the verdicts on a question's targets, or None if one is a warning that is too old to repeat.
+
+    A page that answered 200 is kept for days, but a warning about it must soon clear once it is mended.
+    """
+    verdicts = {target: judge(target, evidence, settings) for target in question.targets}
+    age_s = time.time() - evidence.at
+    is_old = age_s >= settings.external_links.failure_ttl_hours * 3600
+    if is_old and any(
+        verdict and verdict.kind in ("suspect", "remote-anchor") for verdict in verdicts.values()
+    ):
+        log.debug("cache: its warning about %s is too old", question.url)
+        return None
+    log.debug("cache: %s answered %s, %d s ago", question.url, evidence.answer.status, age_s)
+    return verdicts
 
 
 def cache_name(url: str, settings: Settings) -> str:
@@ -142,23 +123,21 @@ def _may_soon_pass(evidence: Evidence) -> bool:
     return answer.is_gone and not evidence.confirmed
 
 
-def answers(
-    url: str, evidence: Evidence, settings: Settings, access: Access, *, anchors: bool, now: float
-) -> bool:
+def _is_enough(evidence: Evidence, question: Question, network: Network) -> bool:
     """Whether cached evidence is fresh, and holds all that today's settings ask about."""
-    answer = evidence.answer
-    if not -60 < now - evidence.at < lifetime_s(url, evidence, settings):
+    answer, url, settings = evidence.answer, question.url, network.settings
+    if not -60 < time.time() - evidence.at < lifetime_s(url, evidence, settings):
         return False
     if answer.fault == "skipped":
-        return access.why_skipped(answer.url) is not None
+        return network.access.why_skipped(answer.url) is not None
     if not answer.works or answer.is_file:
         return True
-    if anchors and (answer.stalled or not was_read_for_anchors(evidence)):
+    if question.needs_anchors and (answer.stalled or not _was_read_for_anchors(evidence)):
         return False
     return evidence.probed or not settings.host(url).soft404 or is_accepted(answer, settings)
 
 
-def was_read_for_anchors(evidence: Evidence) -> bool:
+def _was_read_for_anchors(evidence: Evidence) -> bool:
     """Or there was no page to read."""
     answer = evidence.answer
     if not answer.works or answer.is_file or evidence.asked_whole:
@@ -166,7 +145,6 @@ def was_read_for_anchors(evidence: Evidence) -> bool:
     return answer.page is not None and not answer.page.cut_short
 
 
-def is_doubtful(evidence: Evidence, verdicts: Iterable[Verdict], settings: Settings, now: float) -> bool:
-    """A page that answered 200 is kept for days, but a warning about it must soon clear once it is mended."""
-    recent = now - evidence.at < settings.external_links.failure_ttl_hours * 3600
-    return not recent and any(v.kind in ("suspect", "remote-anchor") for v in verdicts)
+def at_failing_severity(settings: Settings, verdicts: dict[str, Verdict]) -> set[str]:
+    """Returns the targets whose verdicts would fail the run, were nothing excused."""
+    return {target for target, verdict in verdicts.items() if settings.fails_on(verdict.kind)}

@@ -10,9 +10,8 @@ from linkcore import log, urls
 from linkcore.browser import Rendered, Renderer
 from linkcore.context import Run
 from linkcore.extract import Document, LimitError, html
-from linkcore.model import Hop, Verdict
+from linkcore.model import Hop, Outbound, Verdict
 from linkcore.net.tasks import Call, CallError, Shared
-from linkcore.run.outbound import Outbound
 from linkcore.verdict.evidence import Answer, Evidence
 from linkcore.verdict.made_up import sibling
 from linkcore.verdict.outbound import judge

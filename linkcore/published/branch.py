@@ -1,148 +1,183 @@
-"""Whether this branch ever had what the live site has. One that is merely behind has removed nothing.
+"""Tells what this branch has removed from what it merely lacks, because another branch added it later.
 
-The inventory names no source and no commit, so the evidence is files' names and headings' text.
+The inventory names no source and no commit, so the evidence is files' paths, titles and headings.
 """
 
 import os
 import posixpath
 import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
 
 from linkcore import log
-from linkcore.generators.base import Project
-from linkcore.git.repository import Git, GitError
-from linkcore.locate.routes import route, slug
-from linkcore.published.commits import DOCUMENT_ENDINGS, Commits, Traces, name_of
+from linkcore.files import is_under, relative
+from linkcore.git.history import Repository
+from linkcore.git.objects import GitError
 from linkcore.published.compare import Loss, Removal
-from linkcore.published.inventory import Inventory
+from linkcore.site.map import SiteMap
+from linkcore.source import format_of, is_prose
+from linkcore.source.files import SourceFile
+from linkcore.source.names import page_slug, route
 
-_MAX_SEARCHES = 100
-_MORE_THAN_PROSE = re.compile(r"[{<«$@]|::")  # a line that may include or generate headings
-_DATE_OR_LANGUAGE = re.compile(r"^[\d_-]+(?=\D)|[.-][a-z]{2}(?:[_-][a-z]{2})?$")
+_CODE = (".py", ".pyi")
 
 
 class Branch:
-    def __init__(self, git: Git, project: Project, published: Inventory) -> None:
-        self._git = git
-        self._published = published
-        self._by_slug = project.generator.names_pages_by_slug
-        self._config = project.config_file and os.path.realpath(project.config_file)
-        self._content_dir = os.path.realpath(project.content_dir or project.root)
-        self._commits = Commits(git, self._content_dir)
-        self._is_readable = True
-        self._new_objects: dict[str, bool] = {}
+    """The checked-out work, beside the other branches and tags of its clone."""
 
-    def never_had(self, loss: Loss, source: str | None) -> bool:
-        """`source` is that of the page that lacks an anchor. In doubt, the branch is to blame."""
-        if not self._is_readable:
-            return False
+    def __init__(self, git: Repository, site: SiteMap) -> None:
+        self._git, self._site = git, site
+
+    def is_behind_on(self, loss: Loss) -> bool:
+        """Whether another branch has added what is lost, and this one has not had it since they parted."""
         try:
-            if loss.code is Removal.ANCHOR:
-                never = self._never_had_anchor(loss, source and os.path.realpath(source))
-            else:
-                never = self._never_had_file(loss)
+            is_behind = any(self._was_added(loss, fork) for fork in self._forks)
         except GitError as error:
             log.debug("git cannot tell whether this branch is behind the published site: %s", error)
-            self._is_readable = self._git.is_partial  # which may have what another loss needs
             return False
-        log.debug("this branch %s %s", "never had" if never else "had, or may have had,", loss.address)
-        return never
+        log.debug("%s branch has added %s", "another" if is_behind else "no other", loss.address)
+        return is_behind
 
-    def former_source(self, file: str) -> str | None:
-        """The deleted source of a published file, if the latest commits show it."""
-        try:
-            paths = self._sources_in(self._commits.recent, file) if self._is_readable else set()
-        except GitError:
-            return None
-        in_content = [path for path in sorted(paths) if path.startswith(self._content_dir + os.sep)]
-        return min((path for path in in_content if not os.path.exists(path)), key=len, default=None)
+    def _was_added(self, loss: Loss, fork: _Fork) -> bool:
+        parts = [part.source.path for part in self._site.parts_of(loss.page)] if loss.page else []
+        parts += fork.theirs.included_by(parts)
+        if True not in fork.theirs.give(loss, parts):
+            return False
+        # A version that git cannot read may have had it too.
+        return all(had is False for versions in (fork.base, fork.ours) for had in versions.give(loss, parts))
 
-    def _sources_in(self, traces: Traces, file: str) -> set[str]:
-        sources = set(traces.sources_of(file))
-        if self._by_slug:
-            sources.update(traces.anchors.get(name_of(file), ()))
-        return sources
+    @cached_property
+    def _forks(self) -> list[_Fork]:
+        forks = []
+        with suppress(GitError):
+            for tip in self._git.unmerged_commits():
+                if base := self._git.fork_point(tip):  # a branch that holds the built site has none
+                    forks.append(_Fork(self._git, self._site, base, tip))
+        return forks
 
-    def _never_had_file(self, loss: Loss) -> bool:
-        commits, file = self._commits, loss.file
-        if self._was_published_on_main(file):
-            return True
-        if self._sources_in(commits.recent, file) or not commits.are_whole:
-            return False
-        if self._sources_in(commits.own, file):
-            return False
-        if loss.code is Removal.REDIRECT_PAGE:
-            return not commits.own_mention(route(file))
-        if self._sources_in(commits.others, file):
-            return True
-        if loss.code is Removal.DOWNLOAD:  # the build may make it, but some page or template names it
-            return not commits.own_mention(posixpath.basename(file))
-        return not self._may_have_had_page(file)
 
-    def _was_published_on_main(self, file: str) -> bool:
-        """Since this branch left it. Here the page may be a draft, or have been deleted long before."""
-        commits = self._commits
-        if not commits.on_main.paths or self._sources_in(commits.here, file):
-            return False
-        sources = self._sources_in(commits.on_main, file)
-        sources = sources or commits.on_main.paths & self._sources_in(commits.own, file)
-        if not sources or sources & commits.here.paths:
-            return False
-        # An edit there does not excuse a page that this branch's config leaves out.
-        return self._config not in commits.here.paths or not any(map(os.path.exists, sources))
+class _Fork:
+    """Where another branch has parted from this one, with the files that either has changed since."""
 
-    def _may_have_had_page(self, page: str) -> bool:
-        """By weaker signs than a source with its path."""
-        commits = self._commits
-        last = route(page).rpartition("/")[2]
-        for name in (slug(last), slug(_DATE_OR_LANGUAGE.sub("", last))):
-            if not name or name in commits.own.by_name or name in commits.own.anchors:
-                return True
-        if self._by_slug and not all(map(str.isascii, commits.recent.anchors)):
-            return True  # a generator spells other scripts in Latin letters, in ways that we do not repeat
-        return self._may_have_generated(route(page))
+    def __init__(self, git: Repository, site: SiteMap, base: str, tip: str) -> None:
+        self._git, self._site, self._base_commit = git, site, base
+        if tip in git.main_commits:
+            git.download_changes(f"{base}..{tip}")
+        changes = git.changes_between(base, tip)
+        self.base = _Versions(git, site, ((change.old, change.old_blob) for change in changes))
+        self.theirs = _Versions(git, site, ((change.new, change.new_blob) for change in changes))
 
-    def _may_have_generated(self, name: str) -> bool:
-        """What a hook, template or plugin made has no source, and goes when some other file changes."""
-        for path in self._commits.lately_cut:
-            is_config = path == self._config or os.path.basename(path) == "linkguard.toml"
-            if not is_config and not path.endswith(DOCUMENT_ENDINGS):
-                return True
-        if not self._config:
-            return False
-        removed = slug(self._commits.lately_removed_from(self._config))
-        return any(slug(word) in removed for word in re.findall(r"[^\W_]{4,}", name))
+    @cached_property
+    def ours(self) -> _Versions:
+        """Every version that this branch has had since, and has replaced or deleted."""
+        blobs = [(change.old, change.old_blob) for change in self._git.steps_since(self._base_commit)]
+        self._git.download_blobs([blob for path, blob in blobs if _is_readable(path) and blob.strip("0")])
+        return _Versions(self._git, self._site, blobs)
 
-    def _never_had_anchor(self, loss: Loss, source: str | None) -> bool:
-        commits, anchor = self._commits, loss.anchor
-        if commits.on_main.has_heading(anchor, source):
-            return not commits.here.has_heading(anchor, source)
-        if commits.recent.has_heading(anchor, source) or not commits.are_whole:
-            return False
-        if commits.own.has_heading(anchor, source):
-            return False
-        if commits.others.has_heading(anchor, source):
-            return True
-        if "." in anchor:
-            return self._never_had_object(anchor.rpartition(".")[2])
-        if slug(anchor) in commits.own.anchors:
-            return False
-        if slug(anchor) in commits.others.anchors:  # in a file that the page includes
-            return True
-        if not source or self._may_have_generated(anchor):
-            return False
-        if source in commits.lately_cut and _MORE_THAN_PROSE.search(commits.lately_removed_from(source)):
-            return False
-        # Absence from the history proves nothing of a page whose headings come from elsewhere.
-        siblings = [other for other in self._published.pages[loss.file] if other != anchor]
-        explained = sum(commits.own.has_heading(other, source) for other in siblings)
-        return explained > 0 and 2 * explained >= len(siblings)
 
-    def _never_had_object(self, name: str) -> bool:
-        """An API object goes by its last name in the code. Each search takes a process or two."""
-        if not self._commits.has_other_commits:
-            return False
-        if name not in self._new_objects and len(self._new_objects) < _MAX_SEARCHES:
-            self._new_objects[name] = not self._commits.own_mention(name) and self._commits.others_mention(
-                name
+class _Versions:
+    """Some versions of files, each a path with a blob. They are read when they are first needed."""
+
+    def __init__(self, git: Repository, site: SiteMap, blobs: Iterable[tuple[str, str]]) -> None:
+        self._git, self._site = git, site
+        self._blobs: defaultdict[str, list[str]] = defaultdict(list)  # by path
+        for path, blob in dict.fromkeys(blobs):
+            if blob.strip("0"):
+                self._blobs[path].append(blob)
+        self._sources: dict[str, list[SourceFile | None]] = {}
+
+    def give(self, loss: Loss, parts: list[str]) -> Iterator[bool | None]:
+        """Yields whether each version that matters would give the site what is lost, or None if it is unread.
+
+        `parts` are the files that make the page which lacks an anchor.
+        """
+        if loss.code is Removal.ANCHOR:
+            yield from (
+                None if source is None else source.headings.may_give(loss.anchor)
+                for source in self._read(parts)
             )
-        return self._new_objects.get(name, False)
+            if "." in loss.anchor:  # a documented object goes by its last name in the code
+                yield from self._mention(loss.anchor.rpartition(".")[2], lambda path: path.endswith(_CODE))
+            return
+        by_path = self._paths_by_route.get(route(loss.file), [])
+        if loss.code is Removal.PAGE:
+            # A path is evidence even where a partial clone lacks the text.
+            yield from (not (source and self._is_draft(source)) for source in self._read(by_path))
+            yield _last_names(route(loss.file)) in self._modules
+            yield page_slug(loss.file) in self._slugs
+            if self._site.project.generator.names_pages_by_slug and None in self._posts:
+                yield None
+        elif loss.code is Removal.DOWNLOAD:  # which the build may make, but some page or template names
+            yield bool(by_path)
+            yield from self._mention(posixpath.basename(loss.file), _is_readable)
+        else:
+            yield from self._mention(route(loss.file), lambda path: _is_readable(path) and not is_prose(path))
+
+    def included_by(self, paths: list[str]) -> list[str]:
+        """Returns those of its files whose names a version of one of these includes."""
+        sources = filter(None, self._read(paths))
+        names = {os.path.basename(include.path) for source in sources for include in source.includes}
+        return [path for path in self._blobs if os.path.basename(path) in names] if names else []
+
+    def _mention(self, name: str, is_wanted: Callable[[str], bool]) -> Iterator[bool | None]:
+        word = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])")
+        for source in self._read(list(filter(is_wanted, self._blobs))):
+            yield None if source is None else name in source.text and bool(word.search(source.text))
+
+    def _is_draft(self, source: SourceFile) -> bool:
+        project = self._site.project
+        return project.generator.is_draft(project, source.path, source)
+
+    @cached_property
+    def _paths_by_route(self) -> dict[str, list[str]]:
+        """The files in the folder of sources."""
+        paths, folder = defaultdict(list), os.path.realpath(self._site.sources.content_dir)
+        for path in self._blobs:
+            if is_under(path, folder):
+                paths[route(relative(path, folder))].append(path)
+        return paths
+
+    @cached_property
+    def _posts(self) -> list[SourceFile | None]:
+        sources = self._read(
+            [path for paths in self._paths_by_route.values() for path in paths if is_prose(path)]
+        )
+        return [
+            source for source in sources if source is None or self._site.project.generator.is_post(source)
+        ]
+
+    @cached_property
+    def _slugs(self) -> set[str]:
+        return {slug for post in self._posts if post and not self._is_draft(post) for slug in post.slugs} - {
+            ""
+        }
+
+    @cached_property
+    def _modules(self) -> set[tuple[str, ...]]:
+        """The package and the name of each Python module, after which plugins name its page of reference."""
+        modules = (
+            os.path.splitext(path)[0].replace(os.sep, "/") for path in self._blobs if path.endswith(_CODE)
+        )
+        return {_last_names(module.lower().removesuffix("/__init__")) for module in modules}
+
+    def _read(self, paths: list[str]) -> list[SourceFile | None]:
+        unread = [
+            (path, blob)
+            for path in dict.fromkeys(paths)
+            if path not in self._sources
+            for blob in self._blobs.get(path, ())
+        ]
+        for (path, _), data in zip(unread, self._git.contents([blob for _, blob in unread]), strict=True):
+            source = None if data is None else self._site.sources.earlier_version(path, data)
+            self._sources.setdefault(path, []).append(source)
+        return [source for path in paths for source in self._sources.get(path, ())]
+
+
+def _is_readable(path: str) -> bool:
+    return bool(format_of(path))
+
+
+def _last_names(path: str) -> tuple[str, ...]:
+    return tuple(path.split("/")[-2:])

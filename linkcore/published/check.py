@@ -10,17 +10,15 @@ from linkcore.context import Run
 from linkcore.errors import LinkguardError
 from linkcore.extract.limits import MAX_BYTES
 from linkcore.files import in_project, leads_out, readable_folder, require_inside, write_atomically
-from linkcore.links import Links
 from linkcore.model import Finding
 from linkcore.published import inventory
-from linkcore.published.build import BuiltUrls, Outline, inventory_of
 from linkcore.published.compare import losses
 from linkcore.published.copies import FolderCopy, GitCopy, LiveSite, Unavailable
 from linkcore.published.deployed import DeployedSite, Download
+from linkcore.published.inventory import inventory_of
 from linkcore.published.survey import read_copy
-from linkcore.site.lookup import BuiltSite
-from linkcore.site.scan import SEPARATOR
-lazy from linkcore.published.findings import Reporter
+from linkcore.site.map import SiteMap
+lazy from linkcore.published.findings import LossReporter
 
 
 class Comparison(NamedTuple):
@@ -30,54 +28,36 @@ class Comparison(NamedTuple):
     compared: bool = False
 
 
-def compare_published(run: Run, links: Links) -> Comparison:
+def compare_published(run: Run) -> Comparison:
     """Its findings say what is gone, but not yet where it went."""
     run.progress.stage("comparing with the published site")
-    build = _build(run, links)
+    site = run.site
     try:
-        live = _read_live_site(run, build)
+        live = _read_live_site(run, site)
     except Unavailable as why:
         return Comparison(notes=[urls.redact(f"not compared with the published site: {why}")])
-    lost = losses(live.inventory, build)
+    lost = losses(live.inventory, site)
     if not lost:
         return Comparison((), live.page, live.notes, compared=True)
-    findings, notes = Reporter(live.inventory, build, run.sources, run.git).report(lost)
+    findings, notes = LossReporter(live.inventory, site, run.git).report(lost)
     return Comparison(findings, live.page, [*live.notes, *notes], compared=True)
 
 
-def write_inventory(run: Run, links: Links) -> list[str]:
+def write_inventory(site: SiteMap) -> list[str]:
     """Returns a note if it cannot. The links must have been read with their outline."""
-    assert isinstance(links.site, BuiltSite) and run.project.site_dir
-    index, folder = links.site.index, run.project.site_dir
-
-    def outline_of(page: str) -> Outline:
-        headings = index.headings.get(page)
-        return Outline(headings.split(SEPARATOR) if headings else [], index.hyperlinks.get(page, ()))
-
+    folder = site.project.site_dir
+    assert folder
     path = folder / inventory.FILE
     try:
         require_inside(path, folder)
-        write_atomically(path, inventory.encode(inventory_of(_build(run, links), outline_of)))
+        write_atomically(path, inventory.encode(inventory_of(site)))
     except OSError as error:
         return [f"cannot write {inventory.FILE} into the site: {error.strerror}"]
     log.debug("wrote %s", path)
     return []
 
 
-def _build(run: Run, links: Links) -> BuiltUrls:
-    assert isinstance(links.site, BuiltSite)
-    files, index = links.site.files, links.site.index
-
-    def anchors_of(page: str) -> list[str] | None:
-        return index.anchors[page].split(SEPARATOR) if page in index.anchors else None
-
-    refreshes = {page: refresh.url for page, refresh in index.refreshes.items()}
-    return BuiltUrls(
-        run.project, files.hosting, files.names, set(files.pages), files.file_at, refreshes, anchors_of
-    )
-
-
-def _read_live_site(run: Run, build: BuiltUrls) -> LiveSite:
+def _read_live_site(run: Run, site: SiteMap) -> LiveSite:
     place, project = run.settings.published, run.project
     if place is True:
         if not run.settings.site_url:
@@ -85,15 +65,15 @@ def _read_live_site(run: Run, build: BuiltUrls) -> LiveSite:
         place = run.settings.site_url
     assert place
     if place.startswith("git:") and "://" not in place:
-        return read_copy(GitCopy(run.git, place.removeprefix("git:")), build)
+        return read_copy(GitCopy(run.git, place.removeprefix("git:")), site)
     if "://" in place:
-        return DeployedSite(_address(place), build, partial(_download, run)).read()
+        return DeployedSite(_address(place), site, partial(_download, run)).read()
     folder = in_project(project.root, place)
     if os.path.realpath(folder) == os.path.realpath(project.site_dir or ""):
         raise LinkguardError(f"`published` names the build itself ({place}); name a copy of the live site")
     if leads_out(folder, readable_folder(project.root)):
         raise Unavailable(f"{place} is a symlink that leads out of the project")
-    return read_copy(FolderCopy(folder, place), build)
+    return read_copy(FolderCopy(folder, place), site)
 
 
 def _address(text: str) -> str:

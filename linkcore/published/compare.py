@@ -9,11 +9,10 @@ from typing import NamedTuple
 from linkcore import log, urls
 from linkcore.files import relative
 from linkcore.hosting.rules import Effect
-from linkcore.locate.routes import route
 from linkcore.model import Code
-from linkcore.published.build import BuiltUrls
-from linkcore.published.inventory import Inventory, address_of
-from linkcore.verdict.anchors import MAX_REFRESHES
+from linkcore.published.inventory import Inventory
+from linkcore.site.map import SiteMap
+from linkcore.source.names import route
 
 _MANY = 5  # where no sources are known, so many pages and half of the site
 
@@ -34,7 +33,7 @@ class Loss(NamedTuple):
 
     @property
     def address(self) -> str:
-        return address_of(self.file) + (f"#{self.anchor}" if self.anchor else "")
+        return urls.address_of(self.file) + (f"#{self.anchor}" if self.anchor else "")
 
 
 class _Arrival(NamedTuple):
@@ -44,95 +43,92 @@ class _Arrival(NamedTuple):
     page: str | None = None  # if the reader's fragment arrives at a built file
 
 
-def losses(published: Inventory, build: BuiltUrls) -> list[Loss]:
+def losses(published: Inventory, site: SiteMap) -> list[Loss]:
     found: list[Loss] = []
     for page, anchors in published.pages.items():
-        if _is_untouched(page, build) and (
-            not anchors or set(build.anchors_of(page) or ()).issuperset(anchors)
+        if _is_untouched(page, site) and (
+            not anchors or set(site.anchors_of(page) or ()).issuperset(anchors)
         ):
             continue
-        arrival = _arrive(page, build)
+        arrival = _arrive(page, site)
         if not arrival.is_served:
             found.append(Loss(Removal.PAGE, page))
         elif anchors and arrival.page:
-            found += _lost_anchors(page, arrival.page, published, build)
+            found += _lost_anchors(page, arrival.page, published, site)
     for code, names in (
         (Removal.REDIRECT_PAGE, published.redirects),
         (Removal.DOWNLOAD, published.downloads),
     ):
-        found += [Loss(code, name) for name in names if not _arrive(name, build).is_served]
+        found += [Loss(code, name) for name in names if not _arrive(name, site).is_served]
     return found
 
 
-def _lost_anchors(old: str, new: str, published: Inventory, build: BuiltUrls) -> Iterator[Loss]:
+def _lost_anchors(old: str, new: str, published: Inventory, site: SiteMap) -> Iterator[Loss]:
     anchors = published.pages[old]
     if new != old:
         if new in published.pages:
             return  # it was dropped in favour of another page, which never had its sections
         anchors = anchors[1:]  # the first is its title's, and the reader lands there anyway
-    present = build.anchors_of(new)
+    present = site.anchors_of(new)
     lost = set(anchors).difference(present or ())
-    if present is None or not lost or build.project.is_listing(new):
+    if present is None or not lost or site.project.is_listing(new):
         return
     for anchor in anchors:
         if anchor in lost:
             yield Loss(Removal.ANCHOR, old, anchor, new)
 
 
-def _is_untouched(name: str, build: BuiltUrls) -> bool:
+def _is_untouched(name: str, site: SiteMap) -> bool:
     """Whether the build has the file, and nothing sends its readers on."""
-    if name not in build.files or name in build.refreshes:
+    if name not in site.files.names or name in site.index.refreshes:
         return False
-    return not build.hosting.overrides_files or not build.hosting.route(build.url_of(address_of(name)), True)
+    return not site.hosting.overrides_files or not site.hosting.route(site.address_of(name), True)
 
 
-def _arrive(name: str, build: BuiltUrls) -> _Arrival:
-    if _is_untouched(name, build):
+def _arrive(name: str, site: SiteMap) -> _Arrival:
+    if _is_untouched(name, site):
         return _Arrival(True, name)
-    arrival = _follow(build.url_of(address_of(name)), build)
-    if not arrival.is_served and name.endswith(".html") and _is_known_without_ending(name, build):
-        arrival = _follow(build.url_of(name.removesuffix(".html")), build)
+    arrival = _follow(site.address_of(name), site)
+    if not arrival.is_served and name.endswith(".html") and _is_known_without_ending(name, site):
+        arrival = _follow(site.url_of(name.removesuffix(".html")), site)
     if not arrival.is_served:
         log.debug("%s is published, and the build neither has it nor redirects it", name)
     return arrival
 
 
-def _is_known_without_ending(page: str, build: BuiltUrls) -> bool:
+def _is_known_without_ending(page: str, site: SiteMap) -> bool:
     """Whether readers have `/a` for a.html: its host sends them there, or the site has a rule for it."""
-    hosting = build.hosting
+    hosting = site.hosting
     if hosting.platform.clean_urls and hosting.platform.hides_ending:
         return True
-    return hosting.route(build.url_of(page.removesuffix(".html")), False) is not None
+    return hosting.route(site.url_of(page.removesuffix(".html")), False) is not None
 
 
-def _follow(url: str, build: BuiltUrls) -> _Arrival:
+def _follow(url: str, site: SiteMap) -> _Arrival:
     def file_at(url: str) -> str | None:
-        file = build.file_at(url)
+        file = site.file_at(url)
         # An unknown host may serve a.html at /a/, which is enough for a link but not for a promise.
-        is_guess = not build.hosting.name and urls.path(url).endswith("/") and file == address_of(file or "")
+        is_guess = (
+            not site.hosting.name and urls.path(url).endswith("/") and file == urls.address_of(file or "")
+        )
         return None if is_guess else file
 
-    for step in range(MAX_REFRESHES):
-        end = build.hosting.follow(url, file_at)
-        if end.effect in (Effect.GONE, Effect.FALLBACK, Effect.LOOP):
-            return _Arrival(step > 0)
-        if end.file is None:  # a redirect page that leads nowhere is a broken link, and is reported as one
-            return _Arrival(step > 0 or end.effect is Effect.UNKNOWN or not build.hosting.is_on_site(end.url))
-        if "#" in end.url:
-            break
-        if end.file not in build.refreshes:
-            return _Arrival(True, end.file)
-        url = build.refreshes[end.file]
-    return _Arrival(True)
+    end = site.hosting.follow(url, file_at)
+    if end.effect in (Effect.GONE, Effect.FALLBACK, Effect.LOOP):
+        return _Arrival(False)
+    if end.file is None:
+        return _Arrival(end.effect is Effect.UNKNOWN or site.path_of(end.url) is None)
+    # A redirect page that leads nowhere is a broken link, and is reported as one.
+    return _Arrival(True, None if "#" in end.url else site.landing_page(end.file))
 
 
-def changed_scheme(gone: list[str], published: Inventory, build: BuiltUrls) -> dict[str, str]:
+def changed_scheme(gone: list[str], published: Inventory, site: SiteMap) -> dict[str, str]:
     """The pages that a setting has moved, each with its new name. Empty unless there are several."""
     if len(gone) < 2:
         return {}
     by_route, by_name = defaultdict(list), defaultdict(list)
-    for page in build.pages - published.pages.keys() - build.refreshes.keys():
-        if not build.project.is_listing(page):
+    for page in set(site.pages()) - published.pages.keys() - site.index.refreshes.keys():
+        if not site.project.is_listing(page):
             by_route[route(page)].append(page)
             by_name[_name(page)].append(page)
     moved: dict[str, str] = {}
@@ -141,9 +137,9 @@ def changed_scheme(gone: list[str], published: Inventory, build: BuiltUrls) -> d
         if twins := by_route.get(route(old)):
             moved[old] = twins[0]
         elif new := _namesake(old, by_name.get(_name(old), [])):
-            if new not in build.project.page_sources:
+            if new not in site.project.page_sources:
                 unexplained[old] = new
-            elif _source_stayed(old, new, build):
+            elif _source_stayed(old, new, site):
                 moved[old] = new
     if len(unexplained) >= max(_MANY, len(published.pages) / 2):
         moved |= unexplained
@@ -160,8 +156,8 @@ def _namesake(old: str, pages: list[str]) -> str | None:
     return pages[0] if len(pages) == 1 else None
 
 
-def _source_stayed(old: str, new: str, build: BuiltUrls) -> bool:
-    project = build.project
+def _source_stayed(old: str, new: str, site: SiteMap) -> bool:
+    project = site.project
     source = relative(os.fspath(project.page_sources[new]), project.content_dir or project.root)
     if not project.generator.names_pages_by_slug and route(source) == route(new):
         return False  # the page is where its source is

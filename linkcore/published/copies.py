@@ -9,7 +9,8 @@ from typing import NamedTuple, Protocol
 from linkcore.extract import LimitError
 from linkcore.published.inventory import Inventory
 from linkcore.site.documents import read_file
-lazy from linkcore.git.repository import Git, GitError
+lazy from linkcore.git.history import Repository
+lazy from linkcore.git.objects import GitError
 
 _BLOBS_AT_ONCE = 500  # git's output is held whole
 
@@ -78,7 +79,7 @@ class FolderCopy:
 
 
 class GitCopy:
-    def __init__(self, git: Git, tree: str) -> None:
+    def __init__(self, git: Repository, tree: str) -> None:
         """`tree` is a ref, or `ref:folder`."""
         self._git = git
         self._tree = tree

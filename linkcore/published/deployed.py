@@ -7,9 +7,9 @@ from linkcore import log, urls
 from linkcore.extract.feeds import extract_sitemap, is_sitemap_index
 from linkcore.extract.rules import Usage
 from linkcore.published import inventory as inventories
-from linkcore.published.build import BuiltUrls
 from linkcore.published.copies import LiveSite, Unavailable
-from linkcore.published.inventory import PAGE_ENDINGS, Inventory, address_of, is_promised_page
+from linkcore.published.inventory import Inventory, is_promised_page
+from linkcore.site.map import SiteMap
 
 MAX_SITEMAPS = 20
 MAX_PAGES_ASKED = 50
@@ -25,9 +25,9 @@ Get = Callable[[list[str]], list[Download]]
 
 
 class DeployedSite:
-    def __init__(self, url: str, build: BuiltUrls, get: Get) -> None:
-        self._url = _own_version(url, build)
-        self._build = build
+    def __init__(self, url: str, site: SiteMap, get: Get) -> None:
+        self._url = _own_version(url, site)
+        self._site = site
         self._get = get
         self._pages: dict[str, Download] = {}
 
@@ -41,7 +41,7 @@ class DeployedSite:
             log.debug("%s has no inventory to use: %s", self._url, error if answer.body else "none is there")
         pages = self._pages_in_sitemap()
         # A sitemap may list what was never deployed.
-        absent = [page for page in pages if self._build.file_at(self._build.url_of(page)) is None]
+        absent = [page for page in pages if self._site.file_at(self._site.url_of(page)) is None]
         self._ask_for(absent)
         never_there = {page for page, download in self._pages.items() if download.is_gone}
         note = "the published site has no inventory yet, so only the pages in its sitemap were compared"
@@ -58,15 +58,15 @@ class DeployedSite:
             paths = [path for part in parts for path in self._paths_in(part.body)]
         if not paths:
             hint = ""
-            if self._build.project.versions and not self._build.project.versions.current:
+            if self._site.project.versions and not self._site.project.versions.current:
                 hint = ", or has versions, and this build names none"
             raise Unavailable(f"{self._url} has no inventory and no sitemap: it is not yet deployed{hint}")
-        pages = dict.fromkeys(map(_file_for, paths))
-        return [page for page in pages if is_promised_page(_as_page(page), self._build.project)]
+        pages = dict.fromkeys(map(urls.file_for, paths))
+        return [page for page in pages if is_promised_page(_as_page(page), self._site.project)]
 
     def _paths_in(self, sitemap: bytes) -> list[str]:
         """Its URLs start with the site_url that it was built for, which may not be where it is read."""
-        roots = [root.partition(":")[2] for root in (self._url, self._build.hosting.site_url)]
+        roots = [root.partition(":")[2] for root in (self._url, self._site.url)]
         paths = []
         for link in extract_sitemap(sitemap).links.get(Usage.UNSEEN, ()):
             address = urls.without_fragment(urls.resolve(link, self._url) or "").partition(":")[2]
@@ -82,22 +82,18 @@ class DeployedSite:
     def _ask_for(self, names: list[str]) -> None:
         new = [name for name in names if name not in self._pages][: MAX_PAGES_ASKED - len(self._pages)]
         if new:
-            answers = self._get([urls.page_url(address_of(name), self._url) for name in new])
+            answers = self._get([urls.page_url(urls.address_of(name), self._url) for name in new])
             self._pages.update(zip(new, answers, strict=True))
 
 
-def _own_version(url: str, build: BuiltUrls) -> str:
+def _own_version(url: str, site: SiteMap) -> str:
     """A version is compared with itself, though its site_url may name the root or an alias."""
-    versions = build.project.versions
-    if versions and versions.current and url in (versions.root_url, build.hosting.site_url):
+    versions = site.project.versions
+    if versions and versions.current and url in (versions.root_url, site.url):
         return urls.page_url(versions.current + "/", versions.root_url or url)
     return url
 
 
-def _file_for(path: str) -> str:
-    return path + "index.html" if not path or path.endswith("/") else path
-
-
 def _as_page(name: str) -> str:
     """A sitemap may name `tag/x.html` by its clean URL."""
-    return name if name.lower().endswith(PAGE_ENDINGS) else name + ".html"
+    return name if name.lower().endswith(urls.PAGE_ENDINGS) else name + ".html"

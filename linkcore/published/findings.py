@@ -1,19 +1,20 @@
 """Turns what a build would take away into findings, each at a line where it can be put right."""
 
-from functools import cached_property
+import os
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from linkcore import urls
 from linkcore.classes import Kind
 from linkcore.files import relative
-from linkcore.git.repository import Git
-from linkcore.locate import Sources
+from linkcore.git.history import Repository
+from linkcore.hosting.platforms import UNKNOWN
 from linkcore.model import Finding, Place
+from linkcore.moves.source_history import SourceHistory
 from linkcore.published.branch import Branch
-from linkcore.published.build import BuiltUrls
 from linkcore.published.compare import Loss, Removal, changed_scheme
-from linkcore.published.headings import line_of
-from linkcore.published.inventory import Inventory, address_of
+from linkcore.published.inventory import Inventory
+from linkcore.site.map import SiteMap
 
 _NAMED_IN_A_NOTE = 3
 _REASONS = {
@@ -29,29 +30,30 @@ class Removals(NamedTuple):
     notes: list[str]
 
 
-class Reporter:
-    def __init__(self, published: Inventory, build: BuiltUrls, sources: Sources, git: Git) -> None:
+class LossReporter:
+    def __init__(self, published: Inventory, site: SiteMap, git: Repository) -> None:
         self._published = published
-        self._build = build
-        self._project = build.project
-        self._sources = sources
-        self._settings = sources.layout.settings
-        self._branch = Branch(git, build.project, published)
+        self._site = site
+        self._project = site.project
+        self._settings = site.settings
+        self._branch = Branch(git, site)
+        self._history = SourceHistory(git, site, site.sources.content_dir)
+        self._places_of_anchors = cache(self._find_places_of_anchors)
 
     def report(self, losses: list[Loss]) -> Removals:
         losses = [loss for loss in losses if self._is_wanted(loss)]
         gone = [loss.file for loss in losses if loss.code is Removal.PAGE]
-        moved = changed_scheme(gone, self._published, self._build)
+        moved = changed_scheme(gone, self._published, self._site)
         findings = [self._of_scheme(moved)] if moved else []
         newer = []
         for loss in losses:
             if loss.file in moved or (moved and self._has_twin(loss)):
                 continue
-            source = self._sources.layout.source_of(loss.page) if loss.page else None
-            if self._branch.never_had(loss, source):
+            if self._branch.is_behind_on(loss):
                 newer.append(loss.address)
             elif loss.code is Removal.ANCHOR:
-                findings.append(self._finding(loss, _REASONS[loss.code], self._place_of_anchor(loss, source)))
+                place = self._places_of_anchors(loss.file, loss.page)[loss.anchor]
+                findings.append(self._finding(loss, _REASONS[loss.code], place))
             else:
                 findings.append(self._of_file(loss))
         return Removals(findings, _note_on(newer))
@@ -64,13 +66,12 @@ class Reporter:
 
     def _has_twin(self, loss: Loss) -> bool:
         """Whether a redirect page has followed the scheme from a/index.html to a.html, or back."""
-        stem = loss.file.removesuffix(".html").removesuffix("/index")
-        twins = (f"{stem}.html", f"{stem}/index.html")
-        return loss.code is Removal.REDIRECT_PAGE and any(twin in self._build.files for twin in twins)
+        twins = UNKNOWN.spellings(urls.address_of(loss.file).removesuffix(".html").rstrip("/"))
+        return loss.code is Removal.REDIRECT_PAGE and any(twin in self._site.files.names for twin in twins)
 
     def _of_file(self, loss: Loss) -> Finding:
         reason = _REASONS[loss.code]
-        if source := self._branch.former_source(loss.file):
+        if (source := self._history.former_source(loss.file)) and not os.path.exists(source):
             reason += f" (its source was {relative(source, self._project.root)})"
         return self._finding(loss, reason, self._place_for_redirects)
 
@@ -78,7 +79,7 @@ class Reporter:
         old = min(moved)
         reason = (
             f"the URL scheme has changed: {len(moved):,} published pages are now elsewhere, with no redirect "
-            f"(this one is at {address_of(moved[old])})"
+            f"(this one is at {urls.address_of(moved[old])})"
         )
         place = self._place_of_setting(self._project.generator.url_settings) or self._place_for_redirects
         return self._finding(Loss(Removal.URL_SCHEME, old), reason, place, tuple(sorted(moved)))
@@ -101,25 +102,31 @@ class Reporter:
         )
 
     def _target_of(self, loss: Loss) -> str:
-        url = self._build.url_of(address_of(loss.file))
+        url = self._site.address_of(loss.file)
         return (urls.resolve("#" + loss.anchor, url) or url) if loss.anchor else url
 
-    def _place_of_anchor(self, loss: Loss, source: str | None) -> Place:
-        """The nearest heading above it that is still there, since its section is now a part of that one."""
-        file = self._sources.files.get(source) if source else None
-        if file is None:
+    def _find_places_of_anchors(self, old_page: str, page: str) -> dict[str, Place]:
+        """Returns for each published anchor the nearest heading at or above it that the source still has.
+
+        The text of a lost section is now a part of that one.
+        """
+        parts, anchors = self._site.parts_of(page), self._published.pages[old_page]
+        if not parts:
             assert self._project.site_dir
-            return Place(relative(str(self._project.site_dir / loss.page), self._project.root), None, "")
-        anchors = self._published.pages[loss.file]
-        for anchor in reversed(anchors[: anchors.index(loss.anchor) + 1]):
-            if line := line_of(anchor, file.text):
-                return Place(file.name, line, "")
-        return Place(file.name, 1, "")
+            return dict.fromkeys(
+                anchors, Place(relative(self._project.site_dir / page, self._project.root), None, "")
+            )
+        source, line, places = parts[0].source, 1, {}
+        for anchor in anchors:
+            if (position := source.headings.position_of(anchor)) is not None:
+                line = source.line(source.headings[position].title_start)
+            places[anchor] = Place(source.name, line, "")
+        return places
 
     @cached_property
     def _place_for_redirects(self) -> Place:
         """Where a redirect would go; or else the config, where one could be set up."""
-        project, hosting = self._project, self._build.hosting
+        project, hosting = self._project, self._site.hosting
         if place := self._place_of_setting(project.generator.redirect_settings):
             return place
         if hosting.rules:
@@ -127,7 +134,7 @@ class Reporter:
         if hosting.redirects_file:
             return Place(hosting.redirects_file, 1, "")
         for path in filter(None, (project.root / "linkguard.toml", project.config_file)):
-            file = self._sources.files.get(str(path)) if path.is_file() else None
+            file = self._site.sources.get(str(path)) if path.is_file() else None
             if file and (position := file.text.find("published")) >= 0:
                 return Place(file.name, file.line(position), "")
         return Place(relative(str(project.config_file or project.site_dir), project.root), None, "")

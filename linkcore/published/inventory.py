@@ -6,10 +6,12 @@ import zlib
 import msgspec
 from msgspec import Struct
 
+from linkcore import urls
 from linkcore.extract.limits import MAX_BYTES
 from linkcore.generators.base import Project
+from linkcore.site.map import SiteMap
+from linkcore.site.scan import SEPARATOR
 
-PAGE_ENDINGS = (".html", ".htm", ".xhtml")
 _NEVER_PROMISED = re.compile(r"(?:^(?:[\w-]{2,5}/)?404|(?:^|/)page/\d+)(?:/index)?\.html$")
 # Where no generator's config says where listings and drafts are.
 _USUAL_LISTING = re.compile(
@@ -38,13 +40,7 @@ def is_download(name: str) -> bool:
 
 
 def is_home(page: str) -> bool:
-    return page in ("index.html", "index.htm")
-
-
-def address_of(page: str) -> str:
-    """The path that readers know a built file by."""
-    folder, slash, name = page.rpartition("/")
-    return folder + slash if is_home(name) else page
+    return page in urls.INDEX_PAGES
 
 
 class Inventory(Struct, kw_only=True):
@@ -76,3 +72,46 @@ def decode(data: bytes) -> Inventory:
         return msgspec.json.decode(data, type=Inventory)
     except zlib.error, msgspec.DecodeError, RecursionError:
         raise ValueError("it is damaged, or is some other file") from None
+
+
+def inventory_of(site: SiteMap) -> Inventory:
+    """Only what a reader can find by following links from the home page, and the redirect pages."""
+    project = site.project
+    private = project.unchecked | project.hidden
+    all_pages = set(site.pages())
+    found = [page for page in all_pages if is_home(page)] or _second_homes(site)
+    seen = set(found) | private
+    pages: dict[str, list[str]] = {}
+    downloads: set[str] = set()
+    for page in found:
+        new = set(site.index.hyperlinks.get(page, ())) - seen
+        new_pages = new & all_pages
+        seen |= new_pages
+        found += new_pages
+        if page in site.index.refreshes:
+            continue
+        if is_promised_page(page, project):
+            pages[page] = list(filter(None, site.index.headings.get(page, "").split(SEPARATOR)))
+            downloads |= new - new_pages
+        elif is_home(page):
+            pages[page] = []
+    redirects = [
+        page for page in site.index.refreshes if page not in private and is_promised_page(page, project)
+    ]
+    return Inventory(
+        pages={page: anchors for page, anchors in pages.items() if _is_text(page)},
+        redirects=sorted(filter(_is_text, redirects)),
+        downloads=sorted(name for name in downloads if is_download(name) and _is_text(name)),
+    )
+
+
+def _second_homes(site: SiteMap) -> list[str]:
+    """A site with no home page has one for each language or part, and its host picks among them."""
+    return [
+        page for page in site.pages() if is_home(page.partition("/")[2]) and page not in site.project.hidden
+    ]
+
+
+def _is_text(name: str) -> bool:
+    """JSON cannot hold a file name that is not UTF-8."""
+    return name.isascii() or not any("\ud800" <= character <= "\udfff" for character in name)

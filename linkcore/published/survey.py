@@ -12,18 +12,18 @@ from linkcore.extract.feeds import extract_sitemap
 from linkcore.extract.outline import promised_anchors
 from linkcore.extract.rules import Usage
 from linkcore.published import inventory as inventories
-from linkcore.published.build import BuiltUrls
 from linkcore.published.copies import Copy, LiveSite, Unavailable
-from linkcore.published.inventory import PAGE_ENDINGS, Inventory, address_of, is_download, is_promised_page
+from linkcore.published.inventory import Inventory, is_download, is_promised_page
+from linkcore.site.map import SiteMap
 
 _VERSIONS = "versions.json"
 _ID = re.compile(rb"""id=(?<=\sid=)["']?([^"'\s>]+)""")
 
 
-def read_copy(copy: Copy, build: BuiltUrls) -> LiveSite:
-    versions = build.project.versions
+def read_copy(copy: Copy, site: SiteMap) -> LiveSite:
+    versions = site.project.versions
     # The config need not mention versions: the tool that deploys them may add itself to it.
-    if copy.has(_VERSIONS) and (versions or _VERSIONS not in build.files):
+    if copy.has(_VERSIONS) and (versions or _VERSIONS not in site.files.names):
         if not (versions and versions.current):
             raise Unavailable("it has several versions, and this build names none; name one's folder")
         copy = copy.below(versions.current)
@@ -33,15 +33,15 @@ def read_copy(copy: Copy, build: BuiltUrls) -> LiveSite:
 
     if data := read(inventories.FILE):
         try:
-            return LiveSite(_still_there(inventories.decode(data), copy, build), read)
+            return LiveSite(_still_there(inventories.decode(data), copy, site), read)
         except ValueError as error:
             log.debug("the published inventory is not used: %s", error)
-    return LiveSite(_Survey(copy, build).inventory(), read)
+    return LiveSite(_Survey(copy, site).inventory(), read)
 
 
-def _still_there(inventory: Inventory, copy: Copy, build: BuiltUrls) -> Inventory:
+def _still_there(inventory: Inventory, copy: Copy, site: SiteMap) -> Inventory:
     """A deployment may leave files out, or leave an old inventory behind."""
-    unbuilt = {*inventory.pages, *inventory.redirects, *inventory.downloads}.difference(build.files)
+    unbuilt = {*inventory.pages, *inventory.redirects, *inventory.downloads}.difference(site.files.names)
     absent = {name for name in unbuilt if not copy.has(name)}
     return Inventory(
         pages={page: anchors for page, anchors in inventory.pages.items() if page not in absent},
@@ -51,23 +51,23 @@ def _still_there(inventory: Inventory, copy: Copy, build: BuiltUrls) -> Inventor
 
 
 class _Survey:
-    def __init__(self, copy: Copy, build: BuiltUrls) -> None:
+    def __init__(self, copy: Copy, site: SiteMap) -> None:
         self._copy = copy
         self._names = set(copy.names())
-        self._build = build
-        self._all_pages = sorted(name for name in self._names if name.lower().endswith(PAGE_ENDINGS))
+        self._site = site
+        self._all_pages = sorted(name for name in self._names if name.lower().endswith(urls.PAGE_ENDINGS))
         if not self._all_pages:
             raise Unavailable("it has no pages yet")
 
     def inventory(self) -> Inventory:
-        build = self._build
+        site = self._site
         pages = self._all_pages
         inventory = Inventory(pages={page: [] for page in pages})
         unindexed = set()
         for page, content in zip(pages, self._copy.read(pages), strict=True):
             if self._keeps_every_id(page, content):
                 continue
-            if not is_promised_page(page, build.project) or (tree := _parse(content)) is None:
+            if not is_promised_page(page, site.project) or (tree := _parse(content)) is None:
                 del inventory.pages[page]
                 continue
             if html.extract(tree).refresh:
@@ -79,12 +79,14 @@ class _Survey:
                 unindexed.add(page)
 
         # A page that is gone counts if readers were told of it, in one way or another.
-        gone = inventory.pages.keys() - build.files
+        gone = inventory.pages.keys() - site.files.names
         doubtful = (gone & unindexed) | self._not_in_sitemap(gone)
-        others = {name for name in self._names.difference(build.files, self._all_pages) if is_download(name)}
+        others = {
+            name for name in self._names.difference(site.files.names, self._all_pages) if is_download(name)
+        }
         linked = self._linked(doubtful, pages)
         if others:
-            linked |= self._linked(others, [page for page in pages if is_promised_page(page, build.project)])
+            linked |= self._linked(others, [page for page in pages if is_promised_page(page, site.project)])
         for page in doubtful - linked:
             log.debug("%s was published, but neither linked nor listed", page)
             del inventory.pages[page]
@@ -92,8 +94,8 @@ class _Survey:
         return inventory
 
     def _keeps_every_id(self, page: str, content: bytes) -> bool:
-        anchors = self._build.anchors_of(page)
-        if anchors is None or page in self._build.refreshes:
+        anchors = self._site.anchors_of(page)
+        if anchors is None or page in self._site.index.refreshes:
             return False
         ids = b"\0".join(_ID.findall(content)).decode(errors="replace")
         return not ids or set(anchors).issuperset(ids.split("\0"))
@@ -109,13 +111,13 @@ class _Survey:
         for url in listed:
             parts = urls.decode(url).split("/")
             endings.update("/".join(parts[start:]) for start in range(3, len(parts)))
-        return {page for page in pages if address_of(page) not in endings and page not in endings}
+        return {page for page in pages if urls.address_of(page) not in endings and page not in endings}
 
     def _linked(self, wanted: set[str], pages: list[str]) -> set[str]:
         """Those that one of the pages has a hyperlink to."""
         if not wanted:
             return set()
-        words = {address_of(name).rstrip("/").rpartition("/")[2] for name in wanted}
+        words = {urls.address_of(name).rstrip("/").rpartition("/")[2] for name in wanted}
         spellings = {w.encode(errors="replace") for w in words} | {
             quote(w, errors="replace").encode() for w in words
         }
@@ -129,15 +131,13 @@ class _Survey:
         return found
 
     def _targets(self, page: str, tree: LexborHTMLParser) -> set[str]:
-        hosting, document = self._build.hosting, html.extract(tree)
-        base = document.base_url(self._build.url_of(page))
-        targets: set[str] = set()
-        for link in document.links.get(Usage.LINK, ()):
-            url = urls.resolve(link, base)
-            if url and urls.is_web(url) and hosting.is_on_site(url):
-                path = urls.path(url)[len(urls.path(hosting.site_url)) :]
-                targets.update(hosting.spellings(urls.decode(path)))
-        return targets
+        """Returns every file that one of the page's hyperlinks may mean."""
+        document = html.extract(tree)
+        base = document.base_url(self._site.url_of(page))
+        paths = (
+            self._site.path_of(urls.resolve(link, base) or "") for link in document.links.get(Usage.LINK, ())
+        )
+        return {name for path in paths if path is not None for name in self._site.spellings(path)}
 
 
 def _parse(content: bytes) -> LexborHTMLParser | None:

@@ -15,7 +15,8 @@ from linkcore.generators.base import Description, Project
 from linkcore.report import console
 from linkcore.report.rebuilds import Rebuilds
 from linkcore.run.beside.companion import Companion
-from linkcore.run.beside.messages import (
+from linkcore.run.discover import settings_for
+from linkcore.run.messages import (
     Begin,
     Finish,
     Mode,
@@ -23,7 +24,6 @@ from linkcore.run.beside.messages import (
     PageWritten,
     SourcesListed,
 )
-from linkcore.run.discover import settings_for
 from linkcore.settings import Settings
 lazy from linkcore.context import HeadStart
 lazy from linkcore.run.finish import finish_build

@@ -1,16 +1,31 @@
-"""`check` and `baseline`."""
+"""Wires `check`, `baseline` and `crawl`."""
 
 import os
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
 
+from msgspec.structs import replace
+
+from linkcore import urls
 from linkcore.classes import RANK, UNSETTLED
 from linkcore.context import HeadStart, Run
 from linkcore.errors import LinkguardError
+from linkcore.files import relative
 from linkcore.generators.base import Project
+from linkcore.links import Links
 from linkcore.model import Result
-from linkcore.run.pipeline import conclude, could_see, find, judge_links
+from linkcore.run.pipeline import conclude, could_see, find, judge, judge_links
 from linkcore.settings import Settings
+from linkcore.source import is_prose
+lazy from linkcore.crawl.site import read_walk
+lazy from linkcore.crawl.walk import Walk
 lazy from linkcore.excuses.baseline import Baseline
+lazy from linkcore.extra_files.check import FileCheck
+lazy from linkcore.net import guard
 lazy from linkcore.outbound.rendering import start_browser
+lazy from linkcore.processes import on_one_core
+lazy from linkcore.site.read import read_site
 
 
 def check(
@@ -59,3 +74,53 @@ def accept(project: Project, settings: Settings, *, quiet: bool) -> tuple[int, i
         findings = [f for f in found if f.kind not in UNSETTLED or RANK[f.severity] >= least]
         kept = Baseline(run).accept(findings, could_see(run, judged), result.coverage.pages)
     return len(findings), kept, result
+
+
+def check_files(
+    project: Project, settings: Settings, files: Sequence[Path], *, use_build: bool, quiet: bool
+) -> Result:
+    paths = list(dict.fromkeys(map(os.path.abspath, files)))
+    paths = [path for path in paths if not settings.ignores_page(relative(path, project.root))]
+    with Run(replace(project, subject="files"), settings, quiet=quiet) as run:
+        links = _site_to_link_to(run) if use_build else Links(settings)
+        if not settings.site_url and any(not is_prose(path) for path in paths):
+            links.notes.append("there is no site_url, so only Markdown and rST have links to check")
+        links.pages = FileCheck(run.site, links).run(paths)
+        if paths and not links.pages:
+            raise LinkguardError(links.notes[-1])
+        judged = judge(run, links)
+        return conclude(run, judged, find(run, judged))
+
+
+def _site_to_link_to(run: Run) -> Links:
+    """With none of the site's own links."""
+    project, settings = run.project, run.settings
+    if not (settings.site_url and project.site_dir and (project.site_dir / urls.INDEX_PAGE).is_file()):
+        return Links(settings)
+    if project.changed_sources:
+        links = Links(settings)
+        links.notes.append("the built site is older than its sources, so no link was checked against it")
+        return links
+    return Links(settings, read_site(run.site, run.progress).site, project)
+
+
+def crawl(address: str, project: Project, settings: Settings, *, browser: bool, quiet: bool) -> Result:
+    start = urls.resolve(address)
+    if not start or not urls.is_web(start):
+        raise LinkguardError(f"{urls.redact(address)} is not a URL that starts with https:// or http://")
+    if settings.offline and not guard.is_local(urls.hostname(start)):
+        raise LinkguardError("offline, only a local site can be crawled")
+    with nullcontext() if browser else on_one_core(), Run(project, settings, quiet=quiet) as run:
+        walk = Walk(run.network.fetcher, run.progress)
+        first = walk.begin(start)
+        rendering = None
+        if browser:
+            rendering = start_browser(run, {walk.scope.origin} & run.network.access.trusted)
+            walk.render = rendering.document
+        walk.run(first)
+        run.site.served = walk.bodies
+        links = read_walk(walk, project, settings)
+        judged = judge(run, links)
+        if rendering:
+            judged = judged._replace(outbound=rendering.reconsider(judged.outbound))
+        return conclude(run, judged, find(run, judged))

@@ -5,8 +5,8 @@ from linkcore.errors import LinkguardError
 from linkcore.report import announce, render, summary_line, write_reports
 from linkcore.report.rebuilds import Rebuilds
 from linkcore.report.view import View
-from linkcore.run.beside.messages import Finish, Outcome
 from linkcore.run.check import check
+from linkcore.run.messages import Finish, Outcome
 
 
 def finish_build(order: Finish, head_start: HeadStart, rebuilds: Rebuilds | None = None) -> Outcome:

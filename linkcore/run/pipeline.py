@@ -7,26 +7,26 @@ from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
-from linkcore.classes import UNSETTLED, Kind
+from linkcore.classes import GONE, UNSETTLED, Kind
 from linkcore.context import Run
 from linkcore.excuses.apply import Excuses
 from linkcore.files import HISTORY_FILE
 from linkcore.links import Links
-from linkcore.model import Coverage, Finding, Problem, Result, Subject, TrendPoint
+from linkcore.model import Coverage, Finding, Outbound, Problem, Result, TrendPoint
 from linkcore.report.view import FEW
-from linkcore.run.annotate import redacted, with_captures
-from linkcore.run.findings import findings_of, problems_of
-from linkcore.run.outbound import Outbound, check_outbound, not_asked
-from linkcore.run.reading import read_links
-lazy from linkcore.excuses.baseline import IsSeen, Sight
+lazy from linkcore.archive.index import with_captures
+lazy from linkcore.excuses.baseline import IsSeen, Visibility
+lazy from linkcore.extra_files.check import FileCheck, extra_files
+lazy from linkcore.locate.unbuilt import links_in_sources, links_to_unpublished
+lazy from linkcore.mend.decide import with_fixes
+lazy from linkcore.outbound.check import check_outbound
 lazy from linkcore.published.check import Comparison, compare_published, write_inventory
-lazy from linkcore.run.outside import add_extra_files
+lazy from linkcore.site.read import read_site
 
 
 class Judged(NamedTuple):
     """Every link of a run with its verdict."""
 
-    subject: Subject
     links: Links
     outbound: Outbound
     excuses: Excuses
@@ -37,48 +37,76 @@ class Judged(NamedTuple):
         return self.published is not None and self.published.compared
 
 
+def read_links(run: Run, *, outline: bool = False) -> Links:
+    """Returns the links of the built site, or else those of the sources, with the internal ones judged."""
+    if run.project.site_dir is None:
+        return Links.of_sources(links_in_sources(run.site), run.settings)
+    links = read_site(run.site, run.progress, outline=outline, early=run.head_start.documents)
+    if run.project.unpublished.get(""):
+        for problem in links_to_unpublished(run.site):
+            links.add_placed(problem)
+    return links
+
+
 def judge_links(run: Run, *, confirm: Collection[Kind] = (), is_publishing: bool = False) -> Judged:
     """Reads the built site, or else the sources, and judges all their links.
 
     A run that `is_publishing` leaves an inventory in the site, for the next to be compared with.
     """
-    subject = run.project.subject
-    compares = bool(run.settings.published) and subject == "build"
-    links = read_links(run, outline=compares and is_publishing, early=run.head_start.documents)
+    compares = bool(run.settings.published) and run.project.subject == "build"
+    links = read_links(run, outline=compares and is_publishing)
     if run.settings.extra_files:
-        add_extra_files(run, links)
+        run.progress.stage("reading the extra files")
+        FileCheck(run.site, links).run(extra_files(run.site, links.notes))
     if not compares:
-        return judge(run, subject, links, confirm=confirm)
-    comparison = compare_published(run, links)
+        return judge(run, links, confirm=confirm)
+    comparison = compare_published(run)
     links.notes += comparison.notes
     if is_publishing:
-        links.notes += write_inventory(run, links)
-    return judge(run, subject, links, confirm=confirm)._replace(published=comparison)
+        links.notes += write_inventory(run.site)
+    return judge(run, links, confirm=confirm)._replace(published=comparison)
 
 
-def judge(
-    run: Run, subject: Subject, links: Links, *, confirm: Collection[Kind] = (), ask: bool = True
-) -> Judged:
+def judge(run: Run, links: Links, *, confirm: Collection[Kind] = ()) -> Judged:
     """Adds the outbound verdicts to links whose internal ones are known."""
-    excuses = Excuses(run, links)
-    if not ask:
-        return Judged(subject, links, not_asked(run, links), excuses)
-    outbound = check_outbound(run, links, confirm=confirm, added=excuses.added, failing=excuses.failing)
-    return Judged(subject, links, outbound, excuses)
+    excuses, outbound = Excuses(run, links), Outbound()
+    if not links.will_ask:
+        reason = "offline" if run.settings.offline else "outbound links are not checked"
+        outbound = Outbound(online=False, skipped=dict.fromkeys(links.outbound, reason))
+    elif links.outbound or run.project.edit_links:
+        outbound = check_outbound(run, links, confirm=confirm, added=excuses.added, failing=excuses.failing)
+    return Judged(links, outbound, excuses)
 
 
 def find(run: Run, judged: Judged, *, counts_notices: bool = False) -> list[Finding]:
-    """With `counts_notices`, the report will only count them if they are many, so they need no lines."""
-    problems = problems_of(run, judged.links, judged.outbound)
+    """Returns the findings, each at its place to edit and with its fix. No URL is redacted yet.
+
+    With `counts_notices`, the report will only count those if they are many, so they need no lines.
+    """
+    problems, published = _problems(run, judged), judged.published
+    removed = list(published.findings) if published else []
+    if not (problems or removed):
+        return []
     counted: list[Problem] = []
     if counts_notices and not (judged.excuses.has_baseline or run.settings.since):
         problems, counted = _without_many_notices(run, problems)
-    if judged.published:
-        removed = [finding for finding in judged.published.findings if run.settings.severity_of(finding.kind)]
-        findings = findings_of(run, problems, removed=removed, old_page=judged.published.old_page)
-    else:
-        findings = findings_of(run, problems)
-    return findings + run.sources.summarise(counted)
+    run.progress.stage("finding the lines")
+    findings = [
+        f for f in run.locator.locate(problems) if not run.locator.is_only_in_the_preview(f)
+    ] + removed
+    if any(finding.fix or not finding.outbound for finding in findings):
+        findings = with_fixes(run, findings, published.old_page if published else None)
+    return sorted(findings, key=Finding.order) + run.locator.summarise(counted)
+
+
+def _problems(run: Run, judged: Judged) -> list[Problem]:
+    """Returns the problems of all links, without the classes that are turned off."""
+    links, outbound = judged.links, judged.outbound
+    verdicts = {
+        url: verdict and run.history.with_dates(verdict, url) for url, verdict in outbound.verdicts.items()
+    }
+    problems = links.problems() + outbound.problems + links.outbound_problems(verdicts)
+    return [problem for problem in problems if run.settings.severity_of(problem.verdict.kind)]
 
 
 def _without_many_notices(run: Run, problems: list[Problem]) -> tuple[list[Problem], list[Problem]]:
@@ -98,11 +126,12 @@ def conclude(run: Run, judged: Judged, findings: list[Finding]) -> Result:
     """The findings keep their order. They are redacted here, since all before needs their own text."""
     is_seen = could_see(run, judged) if judged.excuses.has_baseline else lambda _: False
     findings, mended = judged.excuses.apply(findings, is_seen)
-    findings = with_captures(findings, run.project.root, run.settings.archive.folder)
-    coverage = _coverage(run, judged, problems_of(run, judged.links, judged.outbound))
+    if any(finding.outbound and finding.kind in GONE for finding in findings):
+        findings = with_captures(findings, run.project.root, run.settings.archive.folder)
+    coverage = _coverage(run, judged, _problems(run, judged))
     trend = _trend(run, coverage, findings)
     return Result(
-        findings=list(map(redacted, findings)),
+        findings=list(map(Finding.redacted, findings)),
         coverage=coverage,
         change=judged.excuses.change(findings, compared=judged.is_compared),
         site_name=run.project.site_name,
@@ -118,7 +147,7 @@ def conclude(run: Run, judged: Judged, findings: list[Finding]) -> Result:
 
 
 def could_see(run: Run, judged: Judged) -> IsSeen:
-    return Sight(run, judged.links, judged.outbound, compared=judged.is_compared).could_see
+    return Visibility(run, judged.links, judged.outbound, compared=judged.is_compared).could_see
 
 
 def _coverage(run: Run, judged: Judged, problems: list[Problem]) -> Coverage:
@@ -130,7 +159,7 @@ def _coverage(run: Run, judged: Judged, problems: list[Problem]) -> Coverage:
     outbound_checked = len(outbound.verdicts.keys() - unclear)
     checked = internal + outbound_checked
     return Coverage(
-        subject=judged.subject,
+        subject=run.project.subject,
         online=outbound.online,
         pages=links.pages,
         checked=checked,

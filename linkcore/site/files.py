@@ -2,14 +2,14 @@
 
 import os
 import re
+from pathlib import Path
 
+from linkcore import urls
 from linkcore.errors import LinkguardError
 from linkcore.files import relative
 from linkcore.hosting.routing import Hosting
 from linkcore.site.documents import read_file
-from linkcore.verdict.lookup import path_below
 
-_PAGE_ENDINGS = (".html", ".htm", ".xhtml")
 _NEVER_DEPLOYED = (".git", ".hg", ".svn")
 _HTML_START = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html)")
 
@@ -17,8 +17,8 @@ _HTML_START = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html)")
 class SiteFiles:
     """Names come from one listing and are compared in Python, so exactly on every file system."""
 
-    def __init__(self, folder: str, hosting: Hosting, leftovers: frozenset[str]) -> None:
-        self.folder = os.path.realpath(folder)
+    def __init__(self, folder: Path | None, hosting: Hosting, leftovers: frozenset[str]) -> None:
+        self.folder = os.path.realpath(folder or "")
         self._folder_bytes = os.fsencode(self.folder) + b"/"
         self._leftovers = leftovers
         self.hosting = hosting
@@ -27,7 +27,8 @@ class SiteFiles:
         self.pages: list[str] = []
         self.outside: list[str] = []  # symlinks that leave the folder: they exist, but are not read
         self._linked_folders: tuple[str, ...] = ()
-        self._list()
+        if folder and folder.is_dir():
+            self._list()
         self.pages.sort()
 
     def _list(self) -> None:
@@ -50,7 +51,7 @@ class SiteFiles:
     def _add_file(self, name: str) -> None:
         self.names.add(name)
         has_ending = "." in name.rpartition("/")[2]
-        if name.lower().endswith(_PAGE_ENDINGS) or (not has_ending and self._is_html(name)):
+        if name.lower().endswith(urls.PAGE_ENDINGS) or (not has_ending and self._is_html(name)):
             self.pages.append(name)
 
     def _add_symlink(self, name: str, path: str) -> None:
@@ -63,7 +64,7 @@ class SiteFiles:
             self._add_file(name)
         else:
             self.names.add(name)
-        if not inside and (os.path.isdir(path) or name.endswith((*_PAGE_ENDINGS, ".css"))):
+        if not inside and (os.path.isdir(path) or name.endswith((*urls.PAGE_ENDINGS, ".css"))):
             self.outside.append(name)
 
     def _is_html(self, name: str) -> bool:
@@ -94,10 +95,10 @@ class SiteFiles:
 
     def file_at(self, url: str) -> str | None:
         """The file that the host would serve, were there no redirect rules."""
-        path = path_below(self.url, url)
+        path = urls.path_below(self.url, url)
         if path is None:
             return None
-        for name in self.hosting.spellings(path):
+        for name in self.hosting.platform.spellings(path):
             if name in self.names:
                 return name
             if name.startswith(self._linked_folders) and (real := self._through_symlink(name)):
@@ -106,8 +107,8 @@ class SiteFiles:
 
     def is_left_over(self, url: str) -> bool:
         """Whether it names a page that only an earlier build wrote."""
-        path = path_below(self.url, url)
-        return path is not None and not self._leftovers.isdisjoint(self.hosting.spellings(path))
+        path = urls.path_below(self.url, url)
+        return path is not None and not self._leftovers.isdisjoint(self.hosting.platform.spellings(path))
 
     def _through_symlink(self, name: str) -> str | None:
         """Linked folders are never walked, since they can form cycles or hold a whole disk."""

@@ -1,20 +1,26 @@
 """The files that a build is made from, with a checksum of each. File times mean nothing in CI."""
 
 import os
+import posixpath
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import cache
 
+from linkcore import urls
 from linkcore.files import in_project, relative
 from linkcore.generators.base import Project
 from linkcore.generators.configs import is_excluded
 from linkcore.settings import Settings
-from linkcore.source import format_of
-from linkcore.source.files import Files, Unreadable, read_bytes
+from linkcore.site.sources import ProjectSources
+from linkcore.source import format_of, is_prose
+from linkcore.source.files import Unreadable, may_include, read_bytes
 from linkcore.source.folders import walk
 
 Checksums = dict[str, int]  # by the file's path from the project's root
 
+# Every build that has a hook needs these, so a source is scanned only to confirm one that seems rewritten.
+_LINK_TO_A_SOURCE = re.compile(rb"\](?:\(|: *)<?((?!/)[^\s()<>#:]+\.md)\b")
 _PRESENT = -1  # the checksum of a file that holds no link, or cannot be read
 _OTHER_TEXT = ("", ".ipynb", ".txt", ".xml", ".adoc", ".pyi")
 
@@ -23,7 +29,7 @@ class Inputs:
     def __init__(self, project: Project, settings: Settings) -> None:
         self._project = project
         self._root = os.path.join(project.root, "")
-        self._files = Files(project)
+        self._files = ProjectSources(project, settings)
         self._may_read = cache(self._files.may_read)
         ours = [in_project(project.root, name) for name in (*settings.reports, settings.baseline)]
         self._output_files = {os.path.normpath(path) for path in ours}
@@ -31,8 +37,7 @@ class Inputs:
         self._output_folders = [os.path.normpath(folder) for folder in folders if folder]
 
     def checksums(self) -> Checksums:
-        """Of the content, the config, the theme's overrides, scripts, and the files that pages include."""
-        files = self._files
+        """Returns those of the content, the config, the theme's overrides, scripts, and included files."""
         found: Checksums = {}
         pending = [*self._listed(), *self._sources_of_pages()]
         while pending:
@@ -42,12 +47,35 @@ class Inputs:
                 continue
             data = self._read(path)
             found[name] = _checksum(data)
-            is_template = format_of(path) in ("html", "template")  # which includes only its theme's files
-            if data and not is_template and _may_include(data) and (source := files.get(path)):
-                for include in source.includes:
-                    if included := files.included(include, source, os.path.dirname(path)):
-                        pending.append(included.path)
+            if data and is_prose(path) and may_include(data.decode("latin-1")):
+                pending += (part.source.path for part in self._files.parts(path)[1:])
         return found
+
+    def rewritten_links(self) -> set[str]:
+        """Returns the absent sources whose links something has changed in the build that has just ended."""
+        project = self._project
+        assert project.content_dir and project.site_dir
+        pages = {relative(source, project.content_dir): page for page, source in project.page_sources.items()}
+        rewritten = set()
+        for name, page in pages.items():
+            path = os.path.normpath(project.content_dir / name)
+            links = (
+                _LINK_TO_A_SOURCE.findall(self._read(path) or b"") if format_of(name) == "markdown" else []
+            )
+            for link in set(links):
+                typed = link.decode(errors="replace")
+                named = posixpath.normpath(posixpath.join(posixpath.dirname(name), urls.decode(typed)))
+                if named in pages or named in project.generated_sources or not self._has_link(path, typed):
+                    continue
+                if not re.search(
+                    b"href=[\"']?" + re.escape(link), self._read(f"{project.site_dir}/{page}") or b""
+                ):
+                    rewritten.add(named)
+        return rewritten
+
+    def _has_link(self, path: str, link: str) -> bool:
+        source = self._files.get(path)
+        return source is not None and any(found.link.startswith(link) for found in source.all_occurrences)
 
     def changed_since(self, recorded: Checksums) -> list[str]:
         """The files that were edited, added or deleted."""
@@ -93,7 +121,7 @@ class Inputs:
         for path in self._walk(str(project.content_dir)):
             if path in sources:
                 is_content = True
-            elif format_of(path) in ("markdown", "rst"):
+            elif is_prose(path):
                 is_content = not is_excluded(project, path)
             else:
                 is_content = not holds_project or os.path.dirname(path) in source_folders
@@ -142,10 +170,3 @@ def checksum_of_pages(site_dir: os.PathLike[str], pages: Iterable[str]) -> int:
 
 def _checksum(data: bytes | None) -> int:
     return _PRESENT if data is None else zlib.crc32(data)
-
-
-def _may_include(data: bytes) -> bool:
-    """A quick test that spares most sources a scan."""
-    if b"8<" in data or b"{!" in data or b":file:" in data:
-        return True
-    return b"include::" in data or (b"{%" in data and b"include" in data)

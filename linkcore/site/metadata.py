@@ -8,7 +8,6 @@ from linkcore import log, urls
 from linkcore.extract import Document, LimitError
 from linkcore.extract.rules import Usage
 from linkcore.site.scan import Scanner
-from linkcore.verdict.lookup import path_below
 lazy from linkcore.extract.feeds import addresses_in, extract_feed, extract_manifest, extract_sitemap, is_feed
 
 _XML_ENDINGS = (".xml", ".atom", ".rss", ".rdf")
@@ -72,7 +71,7 @@ class _OwnLinks:
         if file_at(link):
             return False
         url = urls.without_fragment(urls.resolve(link, folder) or "")
-        if path_below(root, url) is None or url in self._on_pages or file_at(url):
+        if urls.path_below(root, url) is None or url in self._on_pages or file_at(url):
             return False
         if self._scanner.files.is_left_over(url):  # then so is the feed
             return False

@@ -9,14 +9,13 @@ from linkcore.errors import LinkguardError
 from linkcore.extract import LimitError
 from linkcore.files import relative
 from linkcore.generators.base import Project
-from linkcore.hosting.find import find_hosting
 from linkcore.links import Links
 from linkcore.model import Use, Verdict
 from linkcore.progress import Progress
 from linkcore.settings import Settings
 from linkcore.site.documents import EarlyDocuments, read_page
 from linkcore.site.files import SiteFiles
-from linkcore.site.lookup import BuiltSite
+from linkcore.site.map import SiteMap
 from linkcore.site.metadata import read_metadata
 from linkcore.site.scan import SEPARATOR, Scanner
 from linkcore.site.workers import scan_pages
@@ -30,18 +29,23 @@ NO_SITE_URL = (
 
 
 def read_site(
-    project: Project,
-    settings: Settings,
+    site: SiteMap,
     progress: Progress,
     *,
     outline: bool = False,
     early: EarlyDocuments | None = None,
 ) -> Links:
-    """Its `site` is a BuiltSite. With `outline`, that also knows each page's headings and hyperlinks."""
-    files = open_files(project, settings)
+    """Reads the built folder into the map, and returns its links with the internal ones judged.
+
+    With `outline`, the map also learns each page's headings and hyperlinks.
+    """
+    require_build(site)
+    files, project, settings = site.files, site.project, site.settings
     scanner = Scanner(files, _unchecked(files, project, settings), outline)
-    scan_pages(scanner, scanner.take_early(files.pages, early) if early else files.pages, progress)
-    site = BuiltSite(files, scanner.index)
+    site.index = scanner.index
+    scan_pages(
+        scanner, scanner.take_early(files.pages, early) if early else files.pages, progress, project.root
+    )
     _read_sheets(site, scanner, early)
     read_metadata(scanner)
 
@@ -63,15 +67,14 @@ def read_site(
     return links
 
 
-def open_files(project: Project, settings: Settings) -> SiteFiles:
-    assert project.site_dir
-    if not project.site_dir.is_dir():
-        fault = "is not a folder" if project.site_dir.exists() else "does not exist; build the site first"
-        raise LinkguardError(f"{project.site_dir} {fault}")
-    files = SiteFiles(str(project.site_dir), find_hosting(project, settings), project.leftovers)
-    if not files.pages:
-        raise LinkguardError(f"{project.site_dir} has no HTML pages; name the folder of the built site")
-    return files
+def require_build(site: SiteMap) -> None:
+    folder = site.project.site_dir
+    assert folder
+    if not folder.is_dir():
+        fault = "is not a folder" if folder.exists() else "does not exist; build the site first"
+        raise LinkguardError(f"{folder} {fault}")
+    if not site.files.pages:
+        raise LinkguardError(f"{folder} has no HTML pages; name the folder of the built site")
 
 
 def all_links(files: SiteFiles) -> Iterator[tuple[str, Use]]:
@@ -111,7 +114,7 @@ def _projects_own(files: SiteFiles, project: Project) -> set[str]:
     return own - project.page_sources.keys()
 
 
-def _read_sheets(site: BuiltSite, scanner: Scanner, early: EarlyDocuments | None) -> None:
+def _read_sheets(site: SiteMap, scanner: Scanner, early: EarlyDocuments | None) -> None:
     """One may import the next."""
     read: set[str] = set()
     while True:
@@ -123,29 +126,29 @@ def _read_sheets(site: BuiltSite, scanner: Scanner, early: EarlyDocuments | None
         read |= sheets
 
 
-def _reach_by_detours(site: BuiltSite) -> None:
+def _reach_by_detours(site: SiteMap) -> None:
     """A sheet that is linked by http://, or through a rule of the host, is loaded too."""
     for link in site.index.unsettled:
         if link.target and ".css" in link.target and (found := served_by(site, link.target)):
             site.index.reached.add(found.name)
 
 
-def _add_notes(site: BuiltSite, project: Project, links: Links) -> None:
+def _add_notes(site: SiteMap, project: Project, links: Links) -> None:
     if outside := sorted(site.files.outside):
         links.notes.append(f"not read, being symlinks out of the site: {', '.join(outside[:5])}")
-    links.notes += site.files.hosting.notes
+    links.notes += site.hosting.notes
     if site.url == urls.NO_SITE and (project.generator.owns_project or _names_its_own_address(site)):
         links.notes.append(NO_SITE_URL)
 
 
-def _names_its_own_address(site: BuiltSite) -> bool:
+def _names_its_own_address(site: SiteMap) -> bool:
     """As far as that can be told without knowing the address."""
     if "sitemap.xml" in site.files.names:
         return True
     return any(link.usage.role == "metadata" and "//" in link.text for link in site.index.unsettled)
 
 
-def _excuse_error_pages(site: BuiltSite, links: Links) -> None:
+def _excuse_error_pages(site: SiteMap, links: Links) -> None:
     """A 404 page links from the host's root, and a generator that was not told the sub-path omits it."""
     sub_path = urls.path(site.url)
     if sub_path == "/":
@@ -167,7 +170,7 @@ def _excuse_error_pages(site: BuiltSite, links: Links) -> None:
         )
 
 
-def _judge_fragments(site: BuiltSite, links: Links) -> None:
+def _judge_fragments(site: SiteMap, links: Links) -> None:
     """Links are traced back only now, and only for fragments that some file lacks, letter for letter."""
     index = site.index
     doubtful: dict[str, set[str]] = {}
@@ -186,18 +189,18 @@ def _judge_fragments(site: BuiltSite, links: Links) -> None:
                 fragment = text.partition("#")[2]
                 if fragment not in wanted or not (target := urls.resolve(text, base)):
                     continue
-                if fragment in doubtful.get(site.files.file_at(target) or "", ()):
+                if fragment in doubtful.get(site.file_at(target) or "", ()):
                     found.setdefault(Link(text, target, usage), []).append(page)
     # Page by page, so that each is parsed again at most once.
     for link in sorted(found, key=lambda link: link.target or ""):
         links.add(link, found[link])
 
 
-def _judge_redirects(site: BuiltSite, links: Links, scanner: Scanner) -> None:
+def _judge_redirects(site: SiteMap, links: Links, scanner: Scanner) -> None:
     for name, refresh in sorted(site.index.refreshes.items()):
         page = site.file_named(name)
         if name not in scanner.unchecked and isinstance(page, Page):
             links.add_redirect_page(page, refresh.link)
-    if site.files.hosting.rules:
-        for problem in faulty_rules(site.files.hosting, site.files.file_at, site.files.names):
+    if site.hosting.rules:
+        for problem in faulty_rules(site.hosting, site.file_at, site.files.names):
             links.add_placed(problem)

@@ -6,6 +6,7 @@ Each record has a name of its own, because CI unpacks an earlier run's cache ove
 import contextlib
 import os
 import time
+from collections.abc import Set
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,12 +14,11 @@ import msgspec
 from msgspec.structs import replace
 
 from linkcore import log
-from linkcore.extra_files.generated import RecordedSources, rewritten_links
 from linkcore.files import leads_out, make_state_dir, require_inside
 from linkcore.generators.base import Description, Generator, Project
 from linkcore.settings import Settings, check_table
 from linkcore.site.inputs import Checksums, Inputs, checksum_of_pages
-from linkcore.source import format_of
+from linkcore.source import format_of, is_prose
 
 _VERSION = 3
 _NAMES = "build-*.json"
@@ -44,6 +44,13 @@ class LastBuild(NamedTuple):
     options: dict[str, Any]
 
 
+class RecordedSources(NamedTuple):
+    """What hooks and plugins did in one build. Names are paths from the site's folder of sources."""
+
+    generated: Set[str]
+    rewritten: Set[str]  # they are no sources, and yet the links to them did not reach the site as typed
+
+
 def record_build(description: Description, settings: Settings) -> None:
     project = description.project
     assert project.site_dir
@@ -64,7 +71,7 @@ def record_build(description: Description, settings: Settings) -> None:
             project=project,
             options={name: value for name, value in options.items() if name in _KEPT_OPTIONS},
             inputs=inputs.checksums(),
-            rewritten_links=rewritten_links(project) if project.source_makers else set(),
+            rewritten_links=inputs.rewritten_links() if project.source_makers else set(),
             pages_checksum=checksum_of_pages(project.site_dir, _pages(project)),
             written_ns=_written_ns(project),
         )
@@ -143,7 +150,7 @@ def _changed_sources(record: _Record, built: Project, settings: Settings, has_pl
     documents = {
         inputs.name_of(built.page_sources[page]) for page in _pages(built) if page in built.page_sources
     }
-    return [name for name in changed if name in documents or format_of(name) in ("markdown", "rst")]
+    return [name for name in changed if name in documents or is_prose(name)]
 
 
 def _pages(project: Project) -> list[str]:

@@ -7,6 +7,7 @@ import pickle  # only between this process and its own children
 import threading
 from collections import deque
 from collections.abc import Callable
+from pathlib import Path
 from typing import IO
 
 from linkcore import log, processes
@@ -20,7 +21,7 @@ _BYTES_PER_BATCH = 150_000
 _MAX_PROCESSES = 8
 
 
-def scan_pages(scanner: Scanner, pages: list[str], progress: Progress) -> None:
+def scan_pages(scanner: Scanner, pages: list[str], progress: Progress, project: Path) -> None:
     if not pages:
         return
     keep_parser_memory()
@@ -28,7 +29,7 @@ def scan_pages(scanner: Scanner, pages: list[str], progress: Progress) -> None:
     page_bytes = sum(map(scanner.files.size, sample)) // len(sample) + 2000
     step = _BYTES_PER_BATCH // page_bytes + 1
     batches = deque(pages[at : at + step] for at in range(0, len(pages), step))
-    children = _start_children(page_bytes * len(pages))
+    children = _start_children(page_bytes * len(pages), project)
     try:
         log.debug("reading %d pages in %d processes", len(pages), len(children) + 1)
         progress.stage("reading pages", len(pages))
@@ -43,15 +44,13 @@ def scan_pages(scanner: Scanner, pages: list[str], progress: Progress) -> None:
             child.stop()
 
 
-def _start_children(site_bytes: int) -> list[processes.Child]:
-    start, share = processes.spawn, BYTES_PER_SPAWN
-    if processes.can_fork():
-        start, share = processes.fork, BYTES_PER_FORK
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _start_children(site_bytes: int, project: Path) -> list[processes.Child]:
+    forks, cores = processes.can_fork(), os.process_cpu_count() or 1
+    share = BYTES_PER_FORK if forks else BYTES_PER_SPAWN
     children = []
     with contextlib.suppress(OSError):  # with no process to spare, this one reads them all
         for _ in range(min(cores, _MAX_PROCESSES, site_bytes // share) - 1):
-            children.append(start(work))
+            children.append(processes.fork(work) if forks else processes.spawn(work, project))
     return children
 
 

@@ -1,14 +1,14 @@
-"""Pure scanners: a source's text in, the exact span of each link out.
+"""The one model of a source file: its links, headings, metadata and includes, each with its span.
 
 The parsers of these formats keep no offsets, and a fix must leave every other byte alone.
-Each scanner takes text whose lines end in `\\n`, and is imported when first needed.
+`SourceFile` in files.py is the way in. Each reader takes text whose lines end in `\\n`.
 """
 
 import os
 
-from linkcore.source.occurrences import ScannedText
-
+PROSE = ("markdown", "rst")
 DOCUMENTS = ("markdown", "rst", "html", "notebook")
+
 FORMATS = {
     **dict.fromkeys((".md", ".markdown", ".mdown", ".mkdn", ".mkd", ".mdx"), "markdown"),
     **dict.fromkeys((".rst", ".rest"), "rst"),
@@ -26,11 +26,11 @@ def format_of(path: str) -> str:
     return FORMATS.get(os.path.splitext(path)[1].lower(), "")
 
 
-def scan(text: str, form: str, python_markdown: bool = False) -> ScannedText:
-    """`form` is a format, "docstrings" for Python code, or "text" for anything else.
+def is_prose(path: str) -> bool:
+    """Whether the file's name is that of Markdown or reStructuredText."""
+    return format_of(path) in PROSE
 
-    `python_markdown` rules out CommonMark's reading where the two differ.
-    """
-    from linkcore.source import documents
 
-    return documents.scan(text, form, python_markdown)
+def is_document(path: str) -> bool:
+    """Whether a generator may make a page of a file with this name."""
+    return format_of(path) in DOCUMENTS and not path.endswith(".svg")

@@ -1,4 +1,4 @@
-"""Reads and scans each source file, once."""
+"""A source file with all that is read from it, and the files of one run, each read once."""
 
 import os
 import re
@@ -7,16 +7,19 @@ import time
 from bisect import bisect_right
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from linkcore import log
 from linkcore.files import leads_out, readable_folder, relative
-from linkcore.generators.base import Project
-from linkcore.source import format_of, scan
+from linkcore.source import PROSE, format_of, is_prose
+from linkcore.source.names import page_slug, slug
 from linkcore.source.occurrences import Include, Occurrence, ScannedText
+lazy from linkcore.source.headings import Headings
+lazy from linkcore.source.metadata import Metadata
+lazy from linkcore.source.scanning import scan
 
 MAX_MEGABYTES = 32
 BOM = "\ufeff"
-_INCLUDE_MARKS = {"markdown": ("8<-", "{!", "{%"), "rst": ("include::", ":file:")}
 
 
 class Unreadable(Exception):
@@ -36,17 +39,11 @@ def read_bytes(path: str) -> tuple[bytes, os.stat_result]:
         raise Unreadable(getattr(error, "strerror", None) or str(error)) from None
 
 
-class Scans:
-    """Scans each text once. One that was made before a build serves after it, if the file is the same."""
-
-    def __init__(self) -> None:
-        self._done: dict[tuple[str, str, bool], ScannedText] = {}
-
-    def of(self, text: str, form: str, python_markdown: bool) -> ScannedText:
-        key = text, form, python_markdown
-        if key not in self._done:
-            self._done[key] = scan(*key)
-        return self._done[key]
+def may_include(text: str) -> bool:
+    """Whether a text has the mark of some kind of include. Most have none, and so need no scan."""
+    if "8<-" in text or "{!" in text or ":file:" in text or "include::" in text:
+        return True
+    return "{%" in text and "include" in text
 
 
 class SourceFile:
@@ -59,7 +56,6 @@ class SourceFile:
         data: bytes,
         form: str,
         python_markdown: bool = False,
-        scans: Scans | None = None,
     ) -> None:
         self.path = path  # past any symlinks
         self.name = name  # as findings show it
@@ -68,11 +64,10 @@ class SourceFile:
         self.exact = data.decode("utf-8", "surrogateescape")  # encodes back to the same bytes
         self.text = self.exact.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
         self.changed = False  # since the run began
-        self._scans = scans or Scans()
 
     @cached_property
     def scan(self) -> ScannedText:
-        return self._scans.of(self.text, self.form, self.python_markdown)
+        return scan(self.text, self.form, self.python_markdown, self.metadata)
 
     @property
     def all_occurrences(self) -> list[Occurrence]:
@@ -84,10 +79,27 @@ class SourceFile:
 
     @cached_property
     def includes(self) -> list[Include]:
-        """Most files have none, which takes no scan to see."""
-        if not any(mark in self.text for mark in _INCLUDE_MARKS.get(self.form, ())):
-            return []
-        return self.scan.includes
+        return self.scan.includes if self.form in PROSE and may_include(self.text) else []
+
+    @cached_property
+    def metadata(self) -> Metadata:
+        return Metadata(self.text, self.form)
+
+    @cached_property
+    def headings(self) -> Headings:
+        return Headings(self.text, self.form, self.python_markdown, self.metadata)
+
+    @property
+    def title(self) -> str:
+        """The title in the metadata, or else the first heading."""
+        return self.metadata.value("title") or (self.headings[0].words if self.headings else "")
+
+    @cached_property
+    def slugs(self) -> list[str]:
+        """What a blog may name the page after: its stated slug, or else the file's name and its title."""
+        if stated := self.metadata.value("slug"):
+            return [page_slug(stated)]
+        return [slug(os.path.splitext(os.path.basename(self.name))[0]), slug(self.title)]
 
     @cached_property
     def line_starts(self) -> list[int]:
@@ -96,10 +108,19 @@ class SourceFile:
     def line(self, offset: int) -> int:
         return bisect_right(self.line_starts, offset)
 
+    def end_of_line(self, offset: int) -> int:
+        line = self.line(offset)
+        return self.line_starts[line] - 1 if line < len(self.line_starts) else len(self.text)
+
     def typed(self, occurrence: Occurrence) -> str:
         return "".join(map(str.strip, self.text[occurrence.start : occurrence.end].split("\n")))
 
-    def part(self, include: Include) -> range:
+    def with_text(self, text: str) -> SourceFile:
+        """Returns the file as it would be with another text."""
+        data = text.encode("utf-8", "surrogateescape")
+        return SourceFile(self.path, self.name, data, self.form, self.python_markdown)
+
+    def offsets_shown(self, include: Include) -> range:
         """The offsets that an include shows."""
         lines = range(len(self.line_starts))[slice(*include.lines)]
         if not lines:
@@ -111,34 +132,73 @@ class SourceFile:
         return range(start, end if stop < 0 else stop)
 
 
-class Files:
-    def __init__(self, project: Project, scans: Scans | None = None) -> None:
-        self.project = project
-        self.scans = scans or Scans()
+class Part(NamedTuple):
+    """A stretch of a file that a page shows."""
+
+    source: SourceFile
+    offsets: range
+    folder: str  # where its relative links start
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.offsets.start : self.offsets.stop]
+
+
+class SourceFiles:
+    """Reads each file once.
+
+    Make it at the start of a run, since a file that changes after that is never written.
+    """
+
+    def __init__(
+        self, root: Path, python_markdown: bool, include_dirs: list[Path], earlier: SourceFiles | None = None
+    ) -> None:
+        """What `earlier` has read from a file before the build serves again, if the file is unchanged."""
+        self.root = root
         self.led_out: set[str] = set()  # paths that were not followed
-        self.began = time.time_ns()
         self.failures: dict[str, str] = {}  # path: why it could not be read
-        self.served: dict[str, bytes] = {}  # URL: body, in a crawl
+        self._python_markdown, self._include_dirs = python_markdown, list(map(str, include_dirs))
+        self._began = time.time_ns()
         self._by_path: dict[str, SourceFile | None] = {}
         self._by_reading: dict[tuple[str, str, bool], SourceFile] = {}
+        self._read_earlier = earlier._by_reading if earlier else {}
+        self._parts: dict[str, list[Part]] = {}
 
     def get(self, path: str, form: str = "markdown") -> SourceFile | None:
-        """`form` applies to a file whose name does not tell. Symlinks to one file share a SourceFile."""
+        """Returns a source of the site, or None if it cannot be read.
+
+        `form` applies to a file whose name does not tell. Symlinks to one file share a SourceFile.
+        """
         if path not in self._by_path:
-            python_markdown = self.project.generator.python_markdown
-            self._by_path[path] = self._get(path, format_of(path) or form, python_markdown)
+            self._by_path[path] = self._get(path, format_of(path) or form, self._python_markdown)
         return self._by_path[path]
 
+    def named(self, name: str | Path) -> SourceFile | None:
+        """Returns the source with this path from the project's root, as a finding names it."""
+        return self.get(os.path.normpath(self.root / name))
+
     def get_outside(self, path: str) -> SourceFile | None:
-        """A file that is no part of the site, as a code host shows it."""
-        form = format_of(path)
-        return self._get(path, form if form in ("markdown", "rst") else "text", python_markdown=False)
+        """Returns a file that is no part of the site, read as a code host shows it."""
+        return self._get(path, format_of(path) if is_prose(path) else "text", python_markdown=False)
 
     def get_docstrings(self, path: str) -> SourceFile | None:
+        """Returns a Python module, of which only the docstrings are read."""
         return self._get(path, "docstrings", python_markdown=True)
 
+    def earlier_version(self, path: str, data: bytes, form: str = "markdown") -> SourceFile:
+        """Returns the source that a file was when it had this content."""
+        return SourceFile(path, path, data, format_of(path) or form, self._python_markdown)
+
+    def parts(self, path: str) -> list[Part]:
+        """Returns all of a source, and then each stretch that it includes, however indirectly."""
+        if path not in self._parts:
+            source = self.get(path)
+            whole = source and Part(source, range(len(source.text)), os.path.dirname(path))
+            self._parts[path] = self._with_includes(whole) if whole else []
+        return self._parts[path]
+
     def may_read(self, path: str) -> bool:
-        """A symlink may come with a stranger's pull request."""
+        """Whether a path stays in the repository. A symlink may come with a stranger's pull request."""
         if leads_out(path, self.readable_folder):
             self.led_out.add(path)
             return False
@@ -146,7 +206,7 @@ class Files:
 
     @cached_property
     def readable_folder(self) -> Path:
-        return readable_folder(self.project.root)
+        return readable_folder(self.root)
 
     def _get(self, path: str, form: str, python_markdown: bool) -> SourceFile | None:
         try:
@@ -162,23 +222,43 @@ class Files:
         real = os.path.realpath(path)
         if real != path and not self.may_read(path):
             raise Unreadable("a symlink leads it out of the project")
-        if known := self._by_reading.get((real, form, python_markdown)):
+        reading = real, form, python_markdown
+        if known := self._by_reading.get(reading):
             return known
         data, status = read_bytes(real)
         if b"\0" in data[:64]:
             raise Unreadable("it is not UTF-8 text (UTF-16, perhaps)")
-        source = SourceFile(real, relative(path, self.project.root), data, form, python_markdown, self.scans)
+        source = SourceFile(real, relative(path, self.root), data, form, python_markdown)
+        earlier = self._read_earlier.get(reading)
+        if earlier and (earlier.name, earlier.exact) == (source.name, source.exact):
+            source = earlier
         # A time in the future comes from a wrong clock, not from an edit.
         now = time.time_ns()
-        source.changed = self.began < status.st_mtime_ns <= now or self.began < status.st_ctime_ns <= now
-        self._by_reading[real, form, python_markdown] = source
+        source.changed = self._began < status.st_mtime_ns <= now or self._began < status.st_ctime_ns <= now
+        self._by_reading[reading] = source
         return source
 
-    def included(self, include: Include, parent: SourceFile, folder: str) -> SourceFile | None:
-        """The file that `parent`, which is in `folder`, includes."""
-        project = self.project
-        starts = list(map(str, [*project.include_dirs, project.root, project.content_dir or project.root]))
-        starts.insert(0 if include.beside else len(starts), folder)
+    def _with_includes(self, whole: Part) -> list[Part]:
+        parts = [whole]
+        seen = {(whole.source, whole.offsets)}
+        for parent in parts:  # it grows as includes are found
+            beside = whole.folder if parent is whole else os.path.dirname(parent.source.path)
+            for include in parent.source.includes:
+                child = (
+                    self._included(include, parent.source, beside)
+                    if include.start in parent.offsets
+                    else None
+                )
+                if child is None or (child, offsets := child.offsets_shown(include)) in seen:
+                    continue
+                seen.add((child, offsets))
+                parts.append(
+                    Part(child, offsets, os.path.dirname(child.path) if include.rebased else parent.folder)
+                )
+        return parts
+
+    def _included(self, include: Include, parent: SourceFile, beside: str) -> SourceFile | None:
+        starts = [beside, *self._include_dirs] if include.beside else [*self._include_dirs, beside]
         for start in starts:
             path = os.path.normpath(os.path.join(start, include.path))
             if os.path.isfile(path):

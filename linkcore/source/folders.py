@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from linkcore.files import is_under, relative
+from linkcore.files import is_under, leads_out, relative
 from linkcore.source import format_of
 
 _INSTALLED = {"node_modules", "site-packages", "__pycache__", ".git"}
@@ -101,3 +101,9 @@ class Glob(NamedTuple):
 
 def _as_expression(part: re.Match[str]) -> str:
     return _GLOB_PARTS.get(part[0], re.escape(part[0]))
+
+
+def names_under(folder: Path, start: Path) -> Iterator[str]:
+    """Yields the files under a folder as paths from `start`. It follows no symlink out of the folder."""
+    for path in walk(str(folder), lambda path: not leads_out(path, folder)):
+        yield relative(path, start)

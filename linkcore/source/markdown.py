@@ -7,7 +7,7 @@ from linkcore.extract import rules
 from linkcore.model import Role
 from linkcore.source.html import OPAQUE, HtmlScanner
 from linkcore.source.includes import includes_in
-from linkcore.source.markdown_code import HTML_BLOCK, hide_code, paragraph_end
+from linkcore.source.markdown_blocks import HTML_BLOCK, hide_code, paragraph_end
 from linkcore.source.occurrences import (
     BARE_URL,
     UNUSED,

@@ -4,10 +4,8 @@ import json
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
 
 from linkcore.source import markdown
-from linkcore.source.headings import Heading, headings_of
 from linkcore.source.occurrences import Occurrence, ScannedText
 from linkcore.source.strings import QuotedString, quoted_strings
 
@@ -18,34 +16,26 @@ _SPLIT = "the link is split over several of the notebook's strings"
 
 def scan(text: str) -> ScannedText:
     scanned = ScannedText([], [], [])
-    for cell in _markdown_cells(text):
+    for cell in markdown_cells(text):
         found = markdown.scan(cell.text, python_markdown=False)
         scanned.occurrences.extend(map(cell.in_file, found.occurrences))
         scanned.ignored.extend(map(cell.in_file, found.ignored))
     return scanned
 
 
-def headings(text: str) -> Iterator[Heading]:
-    """With offsets in the JSON."""
-    for cell in _markdown_cells(text):
-        for heading in headings_of(cell.text, "markdown", python_markdown=False):
-            start, title_start = cell.span(heading.start)[0], cell.span(heading.title_start)[0]
-            yield heading._replace(start=start, title_start=title_start, end=cell.span(heading.end - 1)[1])
-
-
-def _markdown_cells(text: str) -> list[_Cell]:
+def markdown_cells(text: str) -> list[Cell]:
     sources: defaultdict[int, list[QuotedString]] = defaultdict(list)
-    markdown_cells = []
+    numbers = []
     for string in quoted_strings(text):
         match string.keys:
             case ("cells", int(number), "source", *_):
                 sources[number].append(string)
             case ("cells", int(number), "cell_type") if text[string.start : string.end] == "markdown":
-                markdown_cells.append(number)
-    return [_Cell(text, sources[number]) for number in markdown_cells]
+                numbers.append(number)
+    return [Cell(text, sources[number]) for number in numbers]
 
 
-class _Cell:
+class Cell:
     """A cell's decoded text, and the way back from it to the file."""
 
     def __init__(self, file_text: str, strings: list[QuotedString]) -> None:

@@ -51,6 +51,7 @@ class Include(NamedTuple):
     """Another file that is shown in this one, whole or in part."""
 
     path: str
+    start: int  # where the including text names it
     beside: bool = True  # the path starts at the including file, sooner than at an include folder
     rebased: bool = False  # its links are relative to itself, not to the page
     after: str = ""

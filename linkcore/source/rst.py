@@ -9,6 +9,7 @@ from linkcore.extract.rules import IGNORE_NEXT, directive_of
 from linkcore.model import Role
 from linkcore.source import values
 from linkcore.source.html import HtmlScanner
+from linkcore.source.metadata import Metadata
 from linkcore.source.occurrences import (
     BARE_URL,
     UNUSED,
@@ -17,7 +18,6 @@ from linkcore.source.occurrences import (
     Occurrence,
     ScannedText,
     blank,
-    embedded,
     stripped,
     trim_bare,
 )
@@ -27,7 +27,6 @@ _DIRECTIVE = re.compile(r"\.\.\s+(?:\|[^|]+\|\s+)?([\w.+:-]+?) ?::(?:\s|$)")
 _TARGET = re.compile(r"\.\.\s+_(?P<name>`[^`]+`|(?:[^:\\]|\\.|:(?=\S))+):(?:\s|$)|__\s")
 _COMMENT = re.compile(r"\.\.(?:\s*$|\s++(?!\[[^\]\s]+\]))")
 _OPTION = re.compile(r"^[ \t]++:([\w-]+):(.*(?:\n[ \t]++[^\s:].*)*)", re.M)
-_FIELDS = re.compile(r"^:[\w-]+:.*(?:\n(?::[\w-]+:|[ \t]+\S).*)*", re.M)
 _TABLE_BORDER = re.compile(r"\+[-=]{2}[-=+]*\+$|=+(?: +=+)+$")
 _UNDERLINE = re.compile(r"([!-/:-@\[-`{-~])\1{3,}\s*$")
 _IN_PARAGRAPH = r"(?:[^`\n]|\n(?![ \t]*+\n))"
@@ -45,17 +44,16 @@ _SAMPLES = {"code", "code-block", "sourcecode", "literalinclude", "math", "graph
 _SAMPLES |= {"doctest", "testcode", "testoutput", "testsetup", "testcleanup", "productionlist", "prompt"}
 
 
-def scan(text: str) -> ScannedText:
+def scan(text: str, metadata: Metadata) -> ScannedText:
     document = _BlockScanner(text)
     prose = document.read_blocks()
     occurrences = document.occurrences + document.html.occurrences
-    if fields := _FIELDS.search(prose):
-        metadata = list(embedded(values.in_fields(fields[0]), fields.start()))
-        for occurrence in metadata:
+    if in_head := list(values.in_fields(prose, metadata.line_values)):
+        for occurrence in in_head:
             if "://" in occurrence.link:  # docutils makes a link of it, by its own rules
                 occurrence = occurrence._replace(syntax="rst-bare")
             occurrences.append(occurrence)
-        prose = values.without(prose, metadata)
+        prose = values.without(prose, in_head)
     rigid = document.rigid_lines()
     line = position = 0
     for occurrence in _inline(prose):
@@ -215,9 +213,9 @@ class _BlockScanner:
                 self.occurrences.append(_address(self.text, *options["target"].span(2)))
         settings = {key: option[2].strip() for key, option in options.items()}
         if name == "raw" and "file" in settings:
-            self.includes.append(Include(settings["file"]))
+            self.includes.append(Include(settings["file"], start))
         elif name == "include" and not settings.keys() & {"literal", "code"}:
-            self.includes.append(_include(self.text[start:argument_end].strip(), settings))
+            self.includes.append(_include(self.text[start:argument_end].strip(), start, settings))
         return end
 
     def rigid_lines(self) -> set[int]:
@@ -235,10 +233,10 @@ class _BlockScanner:
         return rigid
 
 
-def _include(path: str, options: dict[str, str]) -> Include:
+def _include(path: str, start: int, options: dict[str, str]) -> Include:
     lines = _line_number(options.get("start-line", "")), _line_number(options.get("end-line", ""))
     return Include(
-        path, after=options.get("start-after", ""), before=options.get("end-before", ""), lines=lines
+        path, start, after=options.get("start-after", ""), before=options.get("end-before", ""), lines=lines
     )
 
 

@@ -10,7 +10,6 @@ from linkcore.model import Fix, Verdict
 from linkcore.verdict.lookup import InternalCode
 from linkcore.verdict.nearest import Names
 
-MAX_REFRESHES = 10  # redirect pages behind which an anchor is sought
 CASE_TIE = "several names differ from it only in letter case"
 
 # Hash routes and parameters are for the page's scripts, and name no element.

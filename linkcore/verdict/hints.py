@@ -5,13 +5,15 @@ import re
 from functools import cache, cached_property
 
 from linkcore import urls
+from linkcore.hosting.platforms import UNKNOWN
 from linkcore.model import Fix, FixKind, Verdict
+from linkcore.source import format_of, is_prose
+from linkcore.source.names import is_index
 from linkcore.verdict.anchors import CASE_TIE
 from linkcore.verdict.lookup import Absent, InternalCode, Page, Site, served_by
 from linkcore.verdict.nearest import Names
 from linkcore.verdict.spelling import forgotten_scheme
 
-_SOURCE_ENDING = r"(?:(?<![^/])README)?\.(?:md|markdown|rst|ipynb)$"
 _MAY_BE_ABSENT = "it may also mean a file that is absent"
 _PREVIEW_PORT = ":8000"
 
@@ -23,7 +25,7 @@ class Hints:
 
     @cached_property
     def _paths(self) -> set[str]:
-        return set(map(_without_index, self._site.paths()))
+        return set(map(urls.address_of, self._site.paths()))
 
     @cached_property
     def _names(self) -> Names:
@@ -60,6 +62,8 @@ class Hints:
             cases = [case for case in self._names.other_cases(form) if case != form]
             if cases:
                 right = _in_style_of(path, form, cases[0])
+                if isinstance(self._site.lookup(urls.page_url(right, self._site.url)), Absent):
+                    right = cases[0]  # this host wants the ending that the link leaves off
                 fix = self._fix("case", right, target, doubt=CASE_TIE if len(cases) > 1 else "")
                 return _hint(f"the letter case differs from {right}", fix, InternalCode.LETTER_CASE)
         return None
@@ -70,7 +74,7 @@ class Hints:
 
     def _spare_folder(self, link: str, target: str, path: str) -> Verdict | None:
         """Also finds a source file's name, given in place of its page's."""
-        page = re.sub(_SOURCE_ENDING, "", path)
+        page = _without_source_ending(path)
         if page != path and (meant := self._known(page)) is not None:
             reason = f"that is a source file's name, and its page is {meant or './'}"
             return _hint(
@@ -92,7 +96,7 @@ class Hints:
         return None
 
     def _misspelt(self, link: str, target: str, path: str) -> Verdict | None:
-        nearest = self._nearest(_without_index(path))
+        nearest = self._nearest(urls.address_of(path))
         if not nearest:
             return None
         return _hint(f"nearest is {nearest}", self._fix("nearest", nearest, target), InternalCode.NO_FILE)
@@ -117,7 +121,7 @@ class Hints:
         reason = f"leaves the site: the sub-path {urls.path(site.url)} is missing"
         if served_by(site, mended) or self._known(path) == path:
             return Verdict("suspect", reason, Fix("subpath", mended), code=InternalCode.FORGOTTEN_SUBPATH)
-        for form in _forms(re.sub(_SOURCE_ENDING, "", path)):
+        for form in _forms(_without_source_ending(path)):
             if cases := self._names.other_cases(form):
                 fix = self._fix("nearest", cases[0], target)
                 return Verdict("suspect", reason, fix, code=InternalCode.FORGOTTEN_SUBPATH)
@@ -132,7 +136,7 @@ class Hints:
         if not urls.authority(target).endswith(_PREVIEW_PORT) and not path.endswith(("/", ".html")):
             return None
         below_root = path.removeprefix(urls.path(site.url)).removeprefix("/")
-        if not _without_index(below_root) or not isinstance(served_by(site, site.url + below_root), Page):
+        if not urls.address_of(below_root) or not isinstance(served_by(site, site.url + below_root), Page):
             return None
         meant = site.url + below_root + _query_and_fragment(target)
         fix = (
@@ -161,15 +165,18 @@ def _query_and_fragment(url: str) -> str:
     return url[len(urls.without_fragment(url).partition("?")[0]) :]
 
 
-def _without_index(path: str) -> str:
-    return path.removesuffix("index.html") if posixpath.basename(path) == "index.html" else path
-
-
-def _forms(path: str) -> tuple[str, ...]:
-    """The served paths that a link to this one may mean."""
+def _forms(path: str) -> list[str]:
+    """Returns the addresses that the author of a link to this path may have meant, on whichever host."""
     if not path or path.endswith("/"):
-        return (path,)
-    return (_without_index(path), path + "/", _without_index(path + ".html"))
+        return [path]
+    return list(dict.fromkeys(map(urls.address_of, UNKNOWN.spellings(path))))
+
+
+def _without_source_ending(path: str) -> str:
+    """Returns `a/b` for `a/b.md`, and `a/` for `a/README.md`."""
+    if not (is_prose(path) or format_of(path) == "notebook"):
+        return path
+    return path[: path.rfind("/") + 1] if is_index(path) else posixpath.splitext(path)[0]
 
 
 def _last_segment(path: str) -> str:

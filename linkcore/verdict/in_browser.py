@@ -11,7 +11,7 @@ from functools import cache, cached_property, lru_cache
 from selectolax.lexbor import LexborHTMLParser
 
 from linkcore import urls
-from linkcore.extract import LimitError, css_rules, html, scripts
+from linkcore.extract import css_rules, html, scripts
 from linkcore.extract.rules import Usage
 from linkcore.extract.scripts import script_id_patterns
 from linkcore.extract.summaries import LocalLink, local_links
@@ -37,10 +37,7 @@ class MarkupReader:
         self._families = cache(lambda name: css_rules.families_by_url(self._text(name)))
 
     def _parse(self, name: str) -> LexborHTMLParser:
-        try:
-            return html.parse(self._site.content(name), is_built=True)
-        except LimitError:
-            return html.parse(b"")
+        return html.parse_or_empty(self._site.content(name), is_built=True)
 
     def _text(self, name: str) -> str:
         return self._site.content(name).decode(errors="replace")

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,7 +12,7 @@ from linkcore.extract.rules import Usage
 from linkcore.generators.base import Project
 from linkcore.generators.versions import versions_at
 from linkcore.model import Fix, Verdict
-from linkcore.verdict.anchors import MAX_REFRESHES, anchor_of, has_anchor, missing_anchor, perhaps_by_script
+from linkcore.verdict.anchors import anchor_of, has_anchor, missing_anchor, perhaps_by_script
 from linkcore.verdict.hints import Hints
 from linkcore.verdict.lookup import (
     Absent,
@@ -24,7 +25,7 @@ from linkcore.verdict.lookup import (
     Redirect,
     Site,
     Unknown,
-    path_below,
+    pages_on_the_way,
     served_by,
 )
 from linkcore.verdict.nearest import Names
@@ -72,19 +73,14 @@ class InternalJudge:
         return ruling
 
     def judge_refresh(self, start: Page) -> Verdict | None:
-        """For a redirect page that is part of a loop."""
-        page = start
-        for _ in range(MAX_REFRESHES):
-            further = served_by(self._site, page.refresh) if page.refresh else None
-            if not isinstance(further, Page):
-                return None
+        """Returns a warning for a redirect page that is part of a loop."""
+        for page, further in pairwise(pages_on_the_way(self._site, start)):
             if further.name == page.name and "#" in (page.refresh or ""):
                 return None  # it only scrolls
             if further.name == start.name:
                 if self._markup.refresh_delay_s(start) >= _PERIODIC_RELOAD_S:
                     return None
                 return Verdict("suspect", "this page redirects in a loop", code=InternalCode.REFRESH_LOOP)
-            page = further
         return None
 
     def _judge_anywhere(self, link: Link) -> Ruling:
@@ -200,7 +196,7 @@ class InternalJudge:
         if root.startswith(urls.as_folder(target)):
             return None
         versions = self._project.versions or versions_at(root, "", ())
-        if (path := path_below(versions.root_url or root, target)) is not None:
+        if (path := urls.path_below(versions.root_url or root, target)) is not None:
             folder, _, rest = path.partition("/")
             if not folder or versions.lies_at_root(folder) or self._is_served(rest):
                 return None
@@ -243,23 +239,17 @@ class InternalJudge:
         verdict = self._missing_anchor(target, page.name, page.anchors or ())
         return perhaps_by_script(verdict) if self._markup.may_get_id_from_script(page, anchor) else verdict
 
-    def _page_that_lacks(self, anchor: str, page: Page) -> Page | None:
-        """The one on which a reader ends, behind any redirect pages."""
-        for _ in range(MAX_REFRESHES):
-            if page.anchors is None or has_anchor(page.anchors, anchor):
+    def _page_that_lacks(self, anchor: str, start: Page) -> Page | None:
+        """Returns the page on which a reader ends, if neither it nor one on the way has the anchor."""
+        for page in pages_on_the_way(self._site, start):
+            if page.anchors is None or has_anchor(page.anchors, anchor) or "#" in (page.refresh or ""):
                 return None
             if page.refresh is None:
                 return page
-            further = None if "#" in page.refresh else served_by(self._site, page.refresh)
-            if not isinstance(further, Page):
-                return None
-            page = further
         return None
 
     def _is_listing(self, page: Page) -> bool:
-        path = self._site.path_of(page.url) or ""
-        if not path or path.endswith("/"):
-            path += "index.html"
+        path = urls.file_for(self._site.path_of(page.url) or "")
         return self._project.generator.repeats_summaries and self._project.is_listing(path)
 
     def _missing_anchor(self, target: str, page: str, anchors: Collection[str]) -> Verdict:

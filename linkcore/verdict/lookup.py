@@ -2,8 +2,7 @@
 
 from __future__ import annotations  # or a class's fields would load what is imported lazily
 
-import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple, Protocol
 
 from msgspec import Struct
@@ -12,6 +11,8 @@ from linkcore import urls
 from linkcore.extract.rules import Usage
 from linkcore.model import Code
 lazy from linkcore.verdict.evidence import Answer
+
+MAX_REFRESHES = 10  # redirect pages that are followed in a row
 
 
 class InternalCode(Code):
@@ -119,16 +120,14 @@ def served_by(site: Site, url: str) -> Page | Asset | None:
     return found if isinstance(found, Page | Asset) else None
 
 
-def path_below(root: str, url: str) -> str | None:
-    """The decoded path of a URL below a site's root, by http or https; None if it lies elsewhere."""
-    prefix = root[root.index(":") :]
-    rest = url.partition("#")[0].partition("?")[0].removeprefix("http").removeprefix("s")
-    if not rest.startswith(prefix):
-        return "" if rest == prefix[:-1] else None
-    path = urls.decode(rest[len(prefix) :])
-    if "//" in path or path.startswith("/"):  # static hosts take a doubled slash for one
-        return re.sub("/+", "/", path).lstrip("/")
-    return path
+def pages_on_the_way(site: Site, page: Page) -> Iterator[Page]:
+    """Yields a page, and then each page of the site that a redirect page sends its reader on to."""
+    for _ in range(MAX_REFRESHES):
+        yield page
+        further = served_by(site, page.refresh) if page.refresh else None
+        if not isinstance(further, Page):
+            return
+        page = further
 
 
 class UnbuiltSite:
@@ -139,7 +138,7 @@ class UnbuiltSite:
         return Elsewhere() if self.path_of(url) is None else Unknown("internal, which needs a build")
 
     def path_of(self, url: str) -> str | None:
-        return path_below(self.url, url)
+        return urls.path_below(self.url, url)
 
     def paths(self) -> Iterable[str]:
         return ()

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from linkcore.model import Code, Fix, Verdict
 
-USUAL_DEFAULTS = ("main", "master")  # of a repository's branches
 _LINES = re.compile(r"L(\d{1,9})(?:C\d+)?(?:-L?(\d{1,9})(?:C\d+)?)?")
 _VERSION = re.compile(r"(?P<prefix>.*?)(?P<numbers>\d{1,9}(?:\.\d{1,9})+)(?P<suffix>[-.+]?[A-Za-z][\w.-]*)?")
 _FIRST_YEAR = 2000
@@ -25,7 +24,7 @@ class RepositoryCode(Code):
     WRONG_EDIT_LINKS = "wrong-edit-links"
 
 
-class Fate(Enum):
+class MergeEffect(Enum):
     """What the checked-out branch does to a file of the branch that it will be merged into."""
 
     NONE = auto()
@@ -39,15 +38,15 @@ class Fate(Enum):
 
 class FileFacts(NamedTuple):
     on_remote: bool = False  # False where the clone cannot tell, too
-    fate: Fate = Fate.NONE
+    effect: MergeEffect = MergeEffect.NONE
 
     @property
     def will_be_there(self) -> bool:
-        return self.fate in (Fate.ADDS, Fate.KEEPS) or (self.on_remote and not self.may_go)
+        return self.effect in (MergeEffect.ADDS, MergeEffect.KEEPS) or (self.on_remote and not self.may_go)
 
     @property
     def may_go(self) -> bool:
-        return self.fate in (Fate.REMOVES, Fate.LACKS)
+        return self.effect in (MergeEffect.REMOVES, MergeEffect.LACKS)
 
 
 MAY_BE_NEW = Verdict(
@@ -97,7 +96,7 @@ def last_line_of(fragment: str) -> int:
 
 
 def judge_line(fragment: str, content: bytes) -> Verdict | None:
-    wanted, count = last_line_of(fragment), len(content.splitlines())
+    wanted, count = last_line_of(fragment), max(len(content.splitlines()), 1)
     if wanted <= count:
         return None
     reason = f"the file has no line {wanted}; its last is {count}"

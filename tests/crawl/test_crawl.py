@@ -12,7 +12,7 @@ import trustme
 
 from linkcore.errors import LinkguardError
 from linkcore.generators.base import Project
-from linkcore.run.crawl import crawl
+from linkcore.run.check import crawl
 from linkcore.settings import load_settings
 
 from support.checking import ALLOW_LOOPBACK, article, check_site, classes, closed_port

@@ -8,8 +8,10 @@ from linkcore.generators.pelican import Pelican
 from linkcore.generators.pelican_config import read_plain_values
 from linkcore.generators.versions import Versions
 from linkcore.model import Place
+from linkcore.source import format_of
 
 from support.projects import write
+from support.sources import source
 
 REPOSITORY = "repo_url: https://github.com/o/r\n"
 MIKE = "extra: {version: {provider: mike}}\n"
@@ -172,7 +174,10 @@ def test_drafts_are_where_pelican_saves_them(tmp_path):
 )
 def test_which_sources_are_left_unpublished(tmp_path, read, config, name, text, is_draft):
     project = read(tmp_path, config)
-    assert project.generator.is_draft(project, project.content_dir / name, text) is is_draft
+    assert (
+        project.generator.is_draft(project, project.content_dir / name, source(text, format_of(name)))
+        is is_draft
+    )
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from linkcore.git.repository import Git, GitError
+from linkcore.git.history import Repository
+from linkcore.git.objects import GitError
 
 from support import clones
 from support.checking import article
@@ -66,7 +67,7 @@ def test_a_remote_that_never_answers_is_given_up_on(partial):
 
 def test_nothing_is_fetched_offline_and_a_lacking_file_is_not_empty(partial):
     since(partial, "--offline")
-    repository = Git(partial)
+    repository = Repository(partial)
     old, new, none = repository.ids_at([("origin/main", "a.md"), ("HEAD", "a.md"), ("HEAD", "no/b.md")])
     assert (repository.blobs([old, new]), none) == ([None, (partial / "a.md").read_bytes()], "")
     assert not repository.has_text("unheard of", "HEAD")

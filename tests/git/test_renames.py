@@ -2,8 +2,8 @@
 
 import pytest
 
-from linkcore.git.repository import Git
-from linkcore.moves.likeness import Grounds
+from linkcore.git.history import Repository
+from linkcore.moves.likeness import MatchEvidence
 from linkcore.moves.renames import Renames
 
 from support.clones import LACK_OLD_FILES, as_cloned
@@ -16,7 +16,7 @@ LICENCE, TEXT, OTHER = prose("licence", 200), prose("text"), prose("other")
 
 def successor(site, name):
     with as_cloned(site.root):
-        renames = Renames(Git(site.root), str(site.root), built=site.root / "site")
+        renames = Renames(Repository(site.root), str(site.root), built=site.root / "site")
         rename = renames.successor(str(site.root / name))
     return rename and (rename.new.removeprefix(str(site.root))[1:].replace("\\", "/"), rename.evidence)
 
@@ -25,51 +25,55 @@ def successor(site, name):
 @pytest.mark.parametrize(
     ("before", "after", "expected"),
     [
-        ({"a.md": TEXT}, {"é b.md": TEXT}, ("é b.md", Grounds.IDENTICAL)),
+        ({"a.md": TEXT}, {"é b.md": TEXT}, ("é b.md", MatchEvidence.IDENTICAL)),
         (
             {"a.md": f"# A\n\n{TEXT}"},
             {"b.md": f"\ufeff# B\r\n\r\n{TEXT}\r\n\r\nMore."},
-            ("b.md", Grounds.OWN_TEXT),
+            ("b.md", MatchEvidence.OWN_TEXT),
         ),
-        ({"a.md": "# A\n\n[x](x.md)"}, {"g/a.md": "# A\n\n[x](../x.md)"}, ("g/a.md", Grounds.OWN_TEXT)),
+        ({"a.md": "# A\n\n[x](x.md)"}, {"g/a.md": "# A\n\n[x](../x.md)"}, ("g/a.md", MatchEvidence.OWN_TEXT)),
         (
             {"a.md": f"# A\n\n{LICENCE}\n\n{TEXT}"},
             {"b.md": f"# B\n\n{LICENCE}\n\n{OTHER}"},
-            ("b.md", Grounds.BOILERPLATE),
+            ("b.md", MatchEvidence.BOILERPLATE),
         ),
         (
             {"a.md": f"# A\n{LICENCE}\nApples.\n"},
             {"b.md": f"# B\n{LICENCE}\nBoats.\n"},
-            ("b.md", Grounds.BOILERPLATE),
+            ("b.md", MatchEvidence.BOILERPLATE),
         ),
-        ({"a.md": f"{LICENCE}\n{TEXT}"}, {"b.md": f"{LICENCE}\n{OTHER}"}, ("b.md", Grounds.BOILERPLATE)),
+        (
+            {"a.md": f"{LICENCE}\n{TEXT}"},
+            {"b.md": f"{LICENCE}\n{OTHER}"},
+            ("b.md", MatchEvidence.BOILERPLATE),
+        ),
         (
             {"a.md": f"# A\n\n{LICENCE}", "c.md": f"# C\n\n{LICENCE}"},
             {"b.md": f"# B\n\n{LICENCE}"},
-            ("b.md", Grounds.BOILERPLATE),
+            ("b.md", MatchEvidence.BOILERPLATE),
         ),
         (
             {"a.md": f"# A\n\n{LICENCE}\n\n{TEXT}", "c.md": LICENCE},
             {"b.md": f"# B\n\n{LICENCE}\n\n{TEXT}"},
-            ("b.md", Grounds.OWN_TEXT),
+            ("b.md", MatchEvidence.OWN_TEXT),
         ),
         (
             {"a.md": f"# AWS\n\n{LICENCE}\n\n{TEXT}"},
             {"g/a.md": f"# GCP\n\n{LICENCE}\n\n{OTHER}"},
-            ("g/a.md", Grounds.BOILERPLATE),
+            ("g/a.md", MatchEvidence.BOILERPLATE),
         ),
         (
             {"a.md": f"# A\n\n## Old words\n\n{TEXT}"},
             {"b.md": f"# B\n\n## New terms\n\n{TEXT}"},
-            ("b.md", Grounds.OWN_TEXT),
+            ("b.md", MatchEvidence.OWN_TEXT),
         ),
-        ({"a.md": "To do.", "c.md": "To do."}, {"b.md": "To do."}, ("b.md", Grounds.BOILERPLATE)),
-        ({"a.md": ""}, {"b.md": ""}, ("b.md", Grounds.BOILERPLATE)),
-        ({"a.md": f"# A\n\n{TEXT}"}, {"b.md": f"# B\n\n{LICENCE}\n\n{TEXT}"}, ("b.md", Grounds.MERGED)),
-        ({"a.md": TEXT}, {"b.md": TEXT, "c.md": TEXT}, ("b.md", Grounds.TIED)),
-        ({"a.md": TEXT}, {"b.md": TEXT, "g/a.md": TEXT}, ("g/a.md", Grounds.IDENTICAL)),
-        ({"a.md": TEXT}, {"g/a.md": OTHER}, ("g/a.md", Grounds.NAME)),
-        ({"a.md": TEXT}, {"b.md": TEXT, "site/a.md": TEXT}, ("b.md", Grounds.IDENTICAL)),
+        ({"a.md": "To do.", "c.md": "To do."}, {"b.md": "To do."}, ("b.md", MatchEvidence.BOILERPLATE)),
+        ({"a.md": ""}, {"b.md": ""}, ("b.md", MatchEvidence.BOILERPLATE)),
+        ({"a.md": f"# A\n\n{TEXT}"}, {"b.md": f"# B\n\n{LICENCE}\n\n{TEXT}"}, ("b.md", MatchEvidence.MERGED)),
+        ({"a.md": TEXT}, {"b.md": TEXT, "c.md": TEXT}, ("b.md", MatchEvidence.TIED)),
+        ({"a.md": TEXT}, {"b.md": TEXT, "g/a.md": TEXT}, ("g/a.md", MatchEvidence.IDENTICAL)),
+        ({"a.md": TEXT}, {"g/a.md": OTHER}, ("g/a.md", MatchEvidence.NAME)),
+        ({"a.md": TEXT}, {"b.md": TEXT, "site/a.md": TEXT}, ("b.md", MatchEvidence.IDENTICAL)),
         ({"a.md": TEXT}, {"b.md": OTHER}, None),
     ],
 )
@@ -91,8 +95,8 @@ def test_a_chain_runs_through_commits_the_index_and_the_disk(site, clone):
     site.commit()
     site.git("mv", "b.md", "c.md")
     (site.root / "c.md").rename(site.root / "d.md")
-    assert successor(site, "a.md") == (None if clone == "shallow" else ("d.md", Grounds.IDENTICAL))
-    earlier = Renames(Git(site.root), str(site.root)).predecessors(str(site.root / "d.md"))
+    assert successor(site, "a.md") == (None if clone == "shallow" else ("d.md", MatchEvidence.IDENTICAL))
+    earlier = Renames(Repository(site.root), str(site.root)).predecessors(str(site.root / "d.md"))
     assert [rename.old for rename in earlier] == [str(site.root / name) for name in ("b.md", "a.md")]
 
 

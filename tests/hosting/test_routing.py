@@ -31,7 +31,7 @@ class Deployed:
 
     def file_at(self, url):
         path = urls.decode(urls.path(url)).removeprefix(urls.path(self.site_url))
-        return next((name for name in self.hosting.spellings(path) if name in FILES), None)
+        return next((name for name in self.hosting.platform.spellings(path) if name in FILES), None)
 
     def get(self, link):
         """The file with its fragment, a URL elsewhere, or what else became of the link."""

@@ -230,7 +230,7 @@ def test_without_sources_names_the_line_of_the_first_built_file(site):
 )
 def test_lines_in_other_built_files(site, name, content, link):
     site.built({f"site/{name}": content})
-    [finding] = site.sources.locate([Problem(link, Verdict("missing", ""), [Use(name, link)])])
+    [finding] = site.locator.locate([Problem(link, Verdict("missing", ""), [Use(name, link)])])
     assert finding.line == 2
 
 
@@ -240,7 +240,7 @@ def test_lines_in_other_built_files(site, name, content, link):
 def test_crawl(site, content, place):
     site.unbuilt({"a.md": f"\n[x]({U})"}, content=content)
     verdict = Verdict("permanent", "", Fix("redirect", U + "er"))
-    [finding] = site.sources.locate([Problem(U, verdict, [Use("https://s.example/a/", U)], True)])
+    [finding] = site.locator.locate([Problem(U, verdict, [Use("https://s.example/a/", U)], True)])
     assert (finding.file, finding.line, finding.fix.url) == (*place, U + "er")
 
 
@@ -262,9 +262,10 @@ import sys, pathlib
 from linkcore.generators.base import Project
 from linkcore.model import *
 from linkcore.settings import Settings
-from linkcore.locate import Sources
+from linkcore.locate.locator import Locator
+from linkcore.site.map import SiteMap
 project = Project(root=pathlib.Path.cwd(), site_dir=pathlib.Path.cwd())
-[found] = Sources(project, Settings()).locate([Problem("x", Verdict("missing", ""), [Use("a.html", "x")])])
+[found] = Locator(SiteMap(project, Settings())).locate([Problem("x", Verdict("missing", ""), [Use("a.html", "x")])])
 print(found.line, {"yaml", "rapidfuzz", "linkcore.source.markdown"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", code], cwd=site.root, text=True) == "1 set()\n"
@@ -277,7 +278,7 @@ def test_links_of_a_folder_of_sources(site):
     site.unbuilt({**skipped, **files, "c.html": f'<a href="{U}?a&amp;b">'})
     os.symlink(site.root, site.root / "d/cycle")
     os.symlink("nowhere", site.root / "dangling.md")
-    assert site.sources.links() == {"a.md": [U], "c.html": [U + "?a&b"], "d/b.rst": [U]}
+    assert site.links() == {"a.md": [U], "c.html": [U + "?a&b"], "d/b.rst": [U]}
     assert site.places("a&b") == [("c.html", 1, U + "?a&amp;b")]
 
 
@@ -295,7 +296,7 @@ def test_links_of_a_folder_of_sources(site):
 )
 def test_content_globs(site, pattern, names):
     files = dict.fromkeys(["a.md", "d/b.md", "d/e/c.md", "d/i.png", ".github/f.md"], "")
-    assert list(site.unbuilt(files, content=(pattern,)).sources.links()) == names
+    assert list(site.unbuilt(files, content=(pattern,)).links()) == names
 
 
 @pytest.mark.parametrize(
@@ -307,4 +308,4 @@ def test_content_globs(site, pattern, names):
 )
 def test_links_refuses_to_pass_on_nothing(site, files, message):
     with pytest.raises(LinkguardError, match=message):
-        site.unbuilt(files, content=("*.md",)).sources.links()
+        site.unbuilt(files, content=("*.md",)).links()

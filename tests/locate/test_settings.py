@@ -2,7 +2,7 @@
 
 import pytest
 
-from linkcore.generators.link_syntax import Odds
+from linkcore.generators.link_syntax import LinkLikelihood
 from linkcore.generators.mkdocs_links import MkDocsLinks
 from linkcore.generators.pelican_links import PelicanLinks
 from linkcore.model import Problem, Use, Verdict
@@ -28,29 +28,29 @@ def pelican(site, config, footer):
 def outcomes(site):
     """Each place, and why it may not be edited."""
     findings = site.locate("/old")
-    return [(f.file, f.line, site.sources.locator.matches(f)[0].occurrence.refusal) for f in findings]
+    return [(f.file, f.line, site.locator.matches(f)[0].occurrence.refusal) for f in findings]
 
 
 @pytest.mark.parametrize(
-    ("syntax", "keys", "odds"),
+    ("syntax", "keys", "likelihood"),
     [
-        (MkDocsLinks, ("site_name",), Odds.NEVER),
-        (MkDocsLinks, ("extra", "analytics", "domain"), Odds.NEVER),
-        (MkDocsLinks, ("categories", 0), Odds.NEVER),
-        (MkDocsLinks, ("plugins", 0, "linkguard", "site_url"), Odds.NEVER),
-        (MkDocsLinks, ("nav", 2, "Name"), Odds.CERTAIN),
-        (MkDocsLinks, ("extra", "social", 0, "link"), Odds.CERTAIN),
-        (MkDocsLinks, ("extra", "chatUrl"), Odds.LIKELY),
-        (MkDocsLinks, ("extra", "company"), Odds.UNKNOWN),
-        (PelicanLinks, ("SITENAME",), Odds.NEVER),
-        (PelicanLinks, ("STATIC_PATHS", 0), Odds.NEVER),
-        (PelicanLinks, ("LINKS", 0, 0), Odds.NEVER),
-        (PelicanLinks, ("LINKS", 0, 1), Odds.CERTAIN),
-        (PelicanLinks, ("GITHUB_URL",), Odds.LIKELY),
+        (MkDocsLinks, ("site_name",), LinkLikelihood.NEVER),
+        (MkDocsLinks, ("extra", "analytics", "domain"), LinkLikelihood.NEVER),
+        (MkDocsLinks, ("categories", 0), LinkLikelihood.NEVER),
+        (MkDocsLinks, ("plugins", 0, "linkguard", "site_url"), LinkLikelihood.NEVER),
+        (MkDocsLinks, ("nav", 2, "Name"), LinkLikelihood.CERTAIN),
+        (MkDocsLinks, ("extra", "social", 0, "link"), LinkLikelihood.CERTAIN),
+        (MkDocsLinks, ("extra", "chatUrl"), LinkLikelihood.LIKELY),
+        (MkDocsLinks, ("extra", "company"), LinkLikelihood.UNKNOWN),
+        (PelicanLinks, ("SITENAME",), LinkLikelihood.NEVER),
+        (PelicanLinks, ("STATIC_PATHS", 0), LinkLikelihood.NEVER),
+        (PelicanLinks, ("LINKS", 0, 0), LinkLikelihood.NEVER),
+        (PelicanLinks, ("LINKS", 0, 1), LinkLikelihood.CERTAIN),
+        (PelicanLinks, ("GITHUB_URL",), LinkLikelihood.LIKELY),
     ],
 )
-def test_odds_that_a_value_is_a_link(syntax, keys, odds):
-    assert syntax().use_of(keys).odds is odds
+def test_odds_that_a_value_is_a_link(syntax, keys, likelihood):
+    assert syntax().use_of(keys).likelihood is likelihood
 
 
 def test_values_that_only_equal_a_link_are_no_places(site):
@@ -101,8 +101,8 @@ def test_a_value_that_a_template_builds_on(site):
     )
     mkdocs(site, f"site_name: S\n{THEME}extra:\n  app: {U}\n", {"theme/main.html": theme})
     of_the_link = Problem(U, Verdict("dead", ""), [Use("index.html", U, "link")], True)
-    [finding] = site.sources.locate([of_the_link])
-    [written] = site.sources.locator.matches(finding)
+    [finding] = site.locator.locate([of_the_link])
+    [written] = site.locator.matches(finding)
     assert written.occurrence.refusal == "other values are built from extra.app"
 
 
@@ -122,12 +122,12 @@ def test_each_place_has_its_own_role(site):
         ("mkdocs.yml", 3, ("active",)),
     ]
     of_the_script = Problem(U, Verdict("suspect", ""), [Use("index.html", U, "active")], True)
-    assert [(f.file, f.line) for f in site.sources.locate([of_the_script])] == [("docs/index.md", 3)]
+    assert [(f.file, f.line) for f in site.locator.locate([of_the_script])] == [("docs/index.md", 3)]
 
 
 def test_sources_alone_have_no_links_in_titles(site):
     site.unbuilt({"a.md": f"---\ntitle: {U}/title\nlink: {U}\n---\n"})
-    assert site.sources.links() == {"a.md": [U]}
+    assert site.links() == {"a.md": [U]}
     assert site.places("/old") == [("a.md", 3, U)]
 
 
@@ -137,5 +137,5 @@ def test_tells_when_a_page_has_a_copy_from_no_source(site):
         {**files, "site/a.html": f"<a href={U}></a>" * 2, "site/b.html": f"<a href={U}></a>" * 3},
         content=("docs",),
     )
-    copies = [site.sources.locator.pages_with_other_copies(finding) for finding in site.locate("/old")]
+    copies = [site.locator.pages_with_other_copies(finding) for finding in site.locate("/old")]
     assert copies == [["a.html"], [], []]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from linkcore.source import scan
+from support.sources import scan
 
 U = "https://e.example/"
 

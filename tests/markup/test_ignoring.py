@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from linkcore.source import scan
+from support.sources import scan
 
 NEXT, OFF, ON = (f"<!-- linkguard-{word} -->" for word in ("ignore", "off", "on"))
 U = "https://e.example/"

@@ -14,10 +14,12 @@ from hypothesis import strategies as st
 from linkcore import urls
 from linkcore.generators.base import Project
 from linkcore.generators.pelican import Pelican
-from linkcore.locate import Sources
+from linkcore.locate.locator import Locator
+from linkcore.locate.unbuilt import links_in_sources
 from linkcore.mend.plan import Plan
 from linkcore.model import Fix, Problem, Use, Verdict
 from linkcore.settings import Settings
+from linkcore.site.map import SiteMap
 
 OLD = "https://old.example/a"
 EXTENSIONS = ["extra", "admonition", "pymdownx.superfences", "pymdownx.magiclink", "pymdownx.tabbed"]
@@ -98,12 +100,11 @@ def check(name, render, text, new, line_end):
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, name)
         file.write_text(text, "utf-8", newline=line_end)
-        sources = Sources(Project(root=Path(folder), generator=Pelican()), Settings())
-        assume(OLD in sources.links()[name])
+        site = SiteMap(Project(root=Path(folder), generator=Pelican()), Settings())
+        locator = Locator(site)
+        assume(OLD in links_in_sources(site)[name])
         verdict = Verdict("permanent", "", Fix("redirect", new))
-        findings = Plan(
-            sources.locate([Problem(OLD, verdict, [Use(name, OLD)], True)]), sources.locator
-        ).apply()
+        findings = Plan(locator.locate([Problem(OLD, verdict, [Use(name, OLD)], True)]), locator).apply()
         after = render(file.read_text("utf-8"))
     if all(finding.fix.applied for finding in findings):
         assert events(after, new) == events(render(text), OLD)

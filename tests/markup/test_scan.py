@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from linkcore.source import scan
+from support.sources import scan
 
 U = "https://e.example/"
 

@@ -14,7 +14,7 @@ from linkcore.source.edits import splice
 def kept(generator, root, text, *moves):
     """The text of the one file after all the moves, or None if they are left to the author."""
     project = Project(root=root, config_file=root / "mkdocs.yml", content_dir=root)
-    keeper = generator.keeper(project, lambda _: text)
+    keeper = generator.redirect_writer(project, lambda _: text)
     remedies = [keeper.keep_page(PageMove(old, new, root / source)) for old, new, source in moves]
     edits = [edit for remedy in remedies if remedy for in_file in remedy.edits.values() for edit in in_file]
     return splice(text, sorted(dict.fromkeys(edits), key=lambda edit: edit[:2])) if edits else None

@@ -213,11 +213,12 @@ from linkcore.generators.base import Project
 from linkcore.mend.plan import Plan
 from linkcore.model import *
 from linkcore.settings import Settings
-from linkcore.locate import Sources
-sources = Sources(Project(root=pathlib.Path.cwd()), Settings())
+from linkcore.locate.locator import Locator
+from linkcore.site.map import SiteMap
+locator = Locator(SiteMap(Project(root=pathlib.Path.cwd()), Settings()))
 problem = Problem({OLD!r}, Verdict("permanent", "", Fix("redirect", {NEW!r})), [Use("a.md", {OLD!r})], True)
 os.fsync = lambda _: os.kill(os.getpid(), 9)
-Plan(sources.locate([problem]), sources.locator).apply()
+Plan(locator.locate([problem]), locator).apply()
 """
     assert abs(subprocess.run([sys.executable, "-c", code], cwd=site.root).returncode) == 9
     assert (site.root / "a.md").read_text() == LINK

@@ -2,7 +2,7 @@ import pytest
 
 from linkcore.mend.policy import Facts, decide, why_no_snapshot
 from linkcore.model import Finding, Fix, Hop
-from linkcore.moves.likeness import Grounds
+from linkcore.moves.likeness import MatchEvidence
 
 OLD = "https://e.example/old"
 
@@ -79,10 +79,12 @@ def test_redirects_are_judged_by_their_chain(end, is_sure):
     assert (not doubt(given)) == is_sure
 
 
-@pytest.mark.parametrize("evidence", Grounds)
+@pytest.mark.parametrize("evidence", MatchEvidence)
 def test_a_move_needs_proof(evidence):
-    is_proof = evidence in (Grounds.IDENTICAL, Grounds.OWN_TEXT)
-    assert doubt(finding(Fix("renamed", "b.md")), evidence=evidence) == ("" if is_proof else evidence.value)
+    is_proof = evidence in (MatchEvidence.IDENTICAL, MatchEvidence.OWN_TEXT)
+    assert doubt(finding(Fix("renamed", "b.md", doubt=evidence.doubt))) == (
+        "" if is_proof else evidence.value
+    )
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ import pytest
 from linkcore.context import Run
 from linkcore.generators.base import Project
 from linkcore.links import Links
-from linkcore.run.outbound import check_outbound, early_asker
+from linkcore.outbound.check import check_outbound
+from linkcore.outbound.early import EarlyAsker
 from linkcore.settings import load_settings, merge
 
 from support.checking import ALLOW_LOOPBACK, article, check_links, classes, closed_port
@@ -167,7 +168,7 @@ def test_a_cached_failure_is_asked_again_unless_it_is_excused(tmp_path, serve):
 def ask_after_early_start(root, early, targets):
     """Asks about the `early` links to their end, as during a build, and then checks the `targets`."""
     with new_run(root) as run:
-        asker = early_asker(run, has_baseline=False)
+        asker = EarlyAsker(run, has_baseline=False)
         asker.ask(early)
         while asker.is_busy:
             asker.step(0.01)
@@ -198,7 +199,7 @@ def test_a_404_that_was_asked_early_gains_from_the_cached_links_of_later_pages(t
 def test_links_to_a_code_host_are_not_asked_early(tmp_path, monkeypatch):
     monkeypatch.setenv("GITHUB_SERVER_URL", "https://forge.test")
     with new_run(tmp_path) as run:
-        asker = early_asker(run, has_baseline=False)
+        asker = EarlyAsker(run, has_baseline=False)
         asker.ask(["https://forge.test/acme/widget/issues/1"])
         assert not asker.is_busy
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from linkcore.source import scan
+from support.sources import scan
 
 URL = "https://docs.example.org/a/"
 

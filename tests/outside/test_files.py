@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
+from linkcore.run.check import check_files
 from linkcore.run.discover import find_project
-from linkcore.run.outside import check_files
 
 from support.checking import article, words
 from support.projects import linkguard, report, run, write

@@ -1,6 +1,8 @@
 import pytest
 
-from linkcore.source.github import anchors_of
+from linkcore.source.github import github_anchors
+
+from support.sources import source
 
 
 @pytest.mark.parametrize(
@@ -11,6 +13,8 @@ from linkcore.source.github import anchors_of
         ("# C++ & snake_case -- `__init__`", {"c--snake_case----__init__"}),
         ("# [1.2.0](https://a.example/) - 2020\n# [2.0]\n\n[2.0]: https://b.example/", {"120---2020", "20"}),
         ("# Usage\n## Usage\n### usage", {"usage", "usage-1", "usage-2"}),
+        ("# A\n# A\n# A 1\n# A", {"a", "a-1", "a-1-1", "a-2"}),
+        ("# A 1\n# A\n# A", {"a-1", "a", "a-2"}),
         ("Two\nlines\n===\n\nLower\n---", {"twolines", "lower"}),
         ("# Überblick 設定 हिन्दी", {"überblick-設定-हिन्दी"}),
         ("# 🚀 Launch\n# :tada: Party", {"-launch", "tada-party"}),
@@ -23,7 +27,7 @@ from linkcore.source.github import anchors_of
     ],
 )
 def test_markdown(text, anchors):
-    assert anchors_of(text, "markdown") == anchors
+    assert github_anchors(source(text, "markdown")) == anchors
 
 
 @pytest.mark.parametrize(
@@ -35,4 +39,4 @@ def test_markdown(text, anchors):
     ],
 )
 def test_rst(text, anchors):
-    assert anchors_of(text, "rst") == anchors
+    assert github_anchors(source(text, "rst")) == anchors

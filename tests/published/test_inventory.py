@@ -3,7 +3,6 @@ import json
 
 import pytest
 
-from linkcore.published.headings import anchors_in, line_of
 from linkcore.published.inventory import Inventory, decode, encode, is_download
 
 VERSION_1 = b'{"downloads":["a.pdf"],"pages":{"a/index.html":["z","b"]},"redirects":["r.html"],"version":1}'
@@ -40,21 +39,3 @@ def test_anything_else_is_refused(data):
 )
 def test_downloads(name, is_promised):
     assert is_download(name) == is_promised
-
-
-@pytest.mark.parametrize(
-    ("lines", "anchor"),
-    [
-        ("## Use `pip` :rocket:", "use-pip"),
-        ("### See [the guide](guide.md) ###", "see-the-guide"),
-        ("## Options {: #opts}", "opts"),
-        ("Café menu\r\n=========\r", "cafe-menu"),
-        ("## 安装 pip", "pip"),
-        ("Title: A post", "a-post"),
-        (":slug: my-slug", "my-slug"),
-    ],
-)
-def test_a_source_line_is_known_by_its_anchor(lines, anchor):
-    text = f"Text.\n\n{lines}\n"
-    assert anchor.replace("-", "") in anchors_in(text)
-    assert line_of(anchor, text) == 3

@@ -8,7 +8,7 @@ import pytest
 from linkcore.context import Run
 from linkcore.generators.base import Project
 from linkcore.run.check import check
-from linkcore.run.reading import read_links
+from linkcore.run.pipeline import read_links
 from linkcore.settings import load_settings
 from linkcore.site import scan
 from linkcore.site.documents import EarlyDocuments

@@ -211,7 +211,7 @@ def test_shared_look_ups_agree_with_resolving_each_link_alone(tmp_path_factory, 
             ["x.html", "a.html", "b/x.html", "b/index.html", "b/b/x.html", "c/x.html", "v2/x.html"], markup
         ),
     )
-    site = SiteFiles(str(folder), Hosting(site_url=SITE_URL), frozenset())
+    site = SiteFiles(folder, Hosting(site_url=SITE_URL), frozenset())
     scanner = Scanner(site, ())
     scanner.read(site.pages)
 

@@ -12,12 +12,14 @@ from linkcore import urls
 from linkcore.generators.base import Project
 from linkcore.generators.mkdocs import MkDocs
 from linkcore.generators.pelican import Pelican
-from linkcore.git.repository import Git
-from linkcore.locate import Sources
+from linkcore.git.history import Repository
+from linkcore.locate.locator import Locator
+from linkcore.locate.unbuilt import links_in_sources
 from linkcore.mend.dates import date_of
 from linkcore.mend.plan import Plan
 from linkcore.model import Fix, Problem, Use, Verdict
 from linkcore.settings import Settings
+from linkcore.site.map import SiteMap
 
 from support.clones import as_cloned
 from support.projects import write
@@ -87,13 +89,17 @@ class Site:
 
     def open(self, settings, **project):
         self.project, self.settings = Project(root=self.root, **project), Settings(**settings)
-        self.sources = Sources(self.project, self.settings)
-        self.repository = Git(self.root)
+        self.map = SiteMap(self.project, self.settings)
+        self.locator = Locator(self.map)
+        self.repository = Repository(self.root)
         return self
+
+    def links(self):
+        return links_in_sources(self.map)
 
     def uses(self):
         if self.project.site_dir is None:
-            return [Use(page, url) for page, links in self.sources.links().items() for url in links]
+            return [Use(page, url) for page, links in self.links().items() for url in links]
         pages = sorted(self.project.site_dir.rglob("*.html"))
         return [
             Use(page.relative_to(self.project.site_dir).as_posix(), url)
@@ -113,7 +119,7 @@ class Site:
             mended = fix and Fix(fix_kind, fix if "://" in fix else target.removesuffix(ending) + fix)
             outbound = not target.startswith(self.settings.site_url or urls.NO_SITE)
             problems.append(Problem(target, Verdict(kind, "is bad", mended), uses, outbound))
-        return self.sources.locate(problems)
+        return self.locator.locate(problems)
 
     def places(self, *args, **options):
         return [(f.file, f.line, f.typed) for f in self.locate(*args, **options)]
@@ -122,11 +128,11 @@ class Site:
         return self.plan_for(self.locate(old, "permanent", new, "redirect"))
 
     def plan_for(self, findings):
-        return Plan(findings, self.sources.locator)
+        return Plan(findings, self.locator)
 
     def date_of(self, file):
         with as_cloned(self.root):
-            return date_of(file, self.sources.layout, self.repository)
+            return date_of(file, self.map, self.repository)
 
     def git(self, *args, date="2020-01-02T03:04:05"):
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]

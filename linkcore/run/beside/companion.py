@@ -1,9 +1,7 @@
 """The build's handle on its companion process. If that fails in any way, only time is lost."""
 
 import contextlib
-import os
 import pickle
-import subprocess
 import threading
 import time
 import weakref
@@ -13,10 +11,9 @@ from typing import IO
 
 from linkcore import log
 from linkcore.errors import LinkguardError
-from linkcore.files import readable_folder
-from linkcore.processes import python_command
+from linkcore.processes import Child, spawn
 from linkcore.run.beside import main
-from linkcore.run.beside.messages import Message, Outcome, PageWritten
+from linkcore.run.messages import Message, Outcome, PageWritten
 
 _BATCH_S = 0.02
 _LONGEST_WAIT_S = 0.1  # on Windows, Ctrl-C interrupts neither a wait nor the reading of a pipe
@@ -26,15 +23,7 @@ _LONGEST_SILENCE_S = 5.0
 class Companion:
     def __init__(self, root: Path) -> None:
         """Starts the process for the project in `root`. Raises OSError if there is none to spare."""
-        # In a group of its own, so that Ctrl-C reaches it only through us.
-        self._process = subprocess.Popen(
-            python_command(main.main),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=_environment_without(readable_folder(root)),
-            start_new_session=os.name != "nt",
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+        self._process = spawn(main.main, root)
         self._heard_at = 0.0
         self._batch = b""
         self._sent_at = 0.0
@@ -43,7 +32,7 @@ class Companion:
         self._has_answered = threading.Event()
         self.stop = weakref.finalize(self, _stop, self._process, self._outbox)  # at exit too
         # A process that has stopped reading would block whoever writes to it.
-        threading.Thread(target=_write, args=(self._outbox, self._process.stdin), daemon=True).start()
+        threading.Thread(target=_write, args=(self._outbox, self._process.orders), daemon=True).start()
 
     def tell(self, message: Message) -> None:
         self._batch += main.frame(pickle.dumps(message))
@@ -76,9 +65,8 @@ class Companion:
         return self._answer
 
     def _read_answer(self) -> None:
-        assert self._process.stdout
         try:
-            with self._process.stdout as pipe:
+            with self._process.answers as pipe:
                 while (answer := pickle.load(pipe)) is main.ALIVE:
                     self._heard_at = time.monotonic()
             self._answer = answer
@@ -88,13 +76,6 @@ class Companion:
             self._has_answered.set()
 
 
-def _environment_without(project: Path) -> dict[str, str]:
-    """Returns this process's environment, with none of the project's folders in PYTHONPATH."""
-    folders = os.environ.get("PYTHONPATH", "").split(os.pathsep)
-    kept = [name for name in folders if name and not Path(name).resolve().is_relative_to(project.resolve())]
-    return {**os.environ, "PYTHONPATH": os.pathsep.join(kept)}
-
-
 def _write(outbox: SimpleQueue[bytes], pipe: IO[bytes]) -> None:
     with contextlib.suppress(OSError), pipe:
         while data := outbox.get():
@@ -102,7 +83,7 @@ def _write(outbox: SimpleQueue[bytes], pipe: IO[bytes]) -> None:
             pipe.flush()
 
 
-def _stop(process: subprocess.Popen[bytes], outbox: SimpleQueue[bytes]) -> None:
+def _stop(process: Child, outbox: SimpleQueue[bytes]) -> None:
     process.kill()
     outbox.put(b"")
     process.wait()

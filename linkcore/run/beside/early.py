@@ -13,10 +13,9 @@ from linkcore.extract import Document
 from linkcore.extract.rules import Usage
 from linkcore.files import in_project, is_under, relative
 from linkcore.links import Links
-from linkcore.run.beside.messages import Begin, Finish, Message, PageWritten, SourcesListed
-from linkcore.run.outbound import early_asker
+from linkcore.run.messages import Begin, Finish, Message, PageWritten, SourcesListed
 from linkcore.site.documents import EarlyDocuments
-from linkcore.source import format_of
+from linkcore.source import is_prose
 from linkcore.verdict.lookup import Link
 lazy from linkcore.moves.follow import prepare_moves
 lazy from linkcore.outbound.early import EarlyAsker
@@ -25,8 +24,8 @@ Receive = Callable[[bool], Message | None]  # the next message; it waits for one
 
 _LONGEST_SLEEP_S = 0.01  # for an answer from the web, during which no message is read
 _IMPORTED_AHEAD = (
-    *("site.read", "extract.sitemap", "extract.feed", "verdict.markup", "outbound.check", "history"),
-    *("markup.documents", "markup.templates", "locate.locator", "locate.diagnose", "masking", "report.text"),
+    *("site.read", "extract.feeds", "verdict.in_browser", "outbound.check", "history", "source.scanning"),
+    *("source.templates", "locate.locator", "locate.generated", "locate.diagnose", "masking", "report.text"),
 )
 
 
@@ -78,11 +77,11 @@ class _EarlyWork:
         run = self._run
         if order.settings != self._settings:  # another plugin has changed the site's URL, say
             run.exits.close()
-            return HeadStart(scans=run.sources.files.scans)
+            return HeadStart(run.site.sources)
         if self._asker:
             run.network.restart_clock()
         network = run.network if self._asker else None
-        return HeadStart(run.sources.files.scans, self._documents, run.git, network)
+        return HeadStart(run.site.sources, self._documents, run.git, network)
 
     def _import_ahead(self) -> Iterator[object]:
         for module in _IMPORTED_AHEAD:
@@ -92,14 +91,14 @@ class _EarlyWork:
 
     def _scan_sources(self, listed: list[str]) -> Iterator[object]:
         """Scans the sources, so that findings can be located without delay."""
-        layout = self._run.sources.layout
+        site = self._run.site
         for entry in map(os.path.abspath, listed):
-            for path in layout.walk(entry) if os.path.isdir(entry) else [entry]:
-                if format_of(path) in ("markdown", "rst") and (source := layout.files.get(path)):
+            for path in site.sources.walk(entry) if os.path.isdir(entry) else [entry]:
+                if is_prose(path) and (source := site.sources.get(path)):
                     yield source.scan
         # Elsewhere an error is rare, and fails the build, so git's history is not worth reading ahead.
         if self._settings.fail_on == "never" or self._has_baseline:
-            prepare_moves(self._project, self._settings, self._run.git)
+            prepare_moves(self._run.site, self._run.git)
 
     @cached_property
     def _has_baseline(self) -> bool:
@@ -147,5 +146,5 @@ class _EarlyWork:
                     self._seen_links.add((text, usage))
                     links.add(Link(text, urls.resolve(text), usage), ())
         if links.outbound:
-            self._asker = self._asker or early_asker(self._run, has_baseline=self._has_baseline)
+            self._asker = self._asker or EarlyAsker(self._run, has_baseline=self._has_baseline)
             self._asker.ask(links.outbound)

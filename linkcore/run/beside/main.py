@@ -6,11 +6,15 @@ import gc
 import os
 import pickle
 import signal
-import sys
 import threading
 import time
 from queue import SimpleQueue
-from typing import BinaryIO
+from typing import IO
+
+lazy from linkcore.errors import LinkguardError
+lazy from linkcore.run.beside.early import work_until_finish
+lazy from linkcore.run.finish import finish_build
+lazy from linkcore.run.messages import Message
 
 INTERRUPT = b""  # in place of a message: Ctrl-C, which only the generator's process gets
 ALIVE = None  # in place of an answer: the check is still under way
@@ -22,22 +26,15 @@ def frame(message: bytes) -> bytes:
     return len(message).to_bytes(_LENGTH_BYTES) + message
 
 
-def main() -> None:
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a stray print must not garble the answer
-    # On Windows, a library that looks at stdin as it loads would wait until the listener's read ends.
-    orders = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
+def main(orders: IO[bytes], answers: IO[bytes]) -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     gc.set_threshold(200_000)
     messages: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(orders, messages), daemon=True).start()
-    with contextlib.suppress(KeyboardInterrupt, BrokenPipeError):
-        _answer(answers, _work(messages, answers))
-    os._exit(0)
+    _answer(answers, _work(messages, answers))
 
 
-def _listen(pipe: BinaryIO, messages: SimpleQueue[bytes]) -> None:
+def _listen(pipe: IO[bytes], messages: SimpleQueue[bytes]) -> None:
     """Keeps the pipe empty, so that the build never waits. It must not unpickle, which imports."""
     try:
         while length := pipe.read(_LENGTH_BYTES):
@@ -50,23 +47,19 @@ def _listen(pipe: BinaryIO, messages: SimpleQueue[bytes]) -> None:
         os._exit(0)  # the build has ended, however it did
 
 
-def _answer(pipe: BinaryIO, answer: object) -> None:
+def _answer(pipe: IO[bytes], answer: object) -> None:
     pipe.write(pickle.dumps(answer))  # in one call, which another thread's cannot split
     pipe.flush()
 
 
-def _show_signs_of_life(pipe: BinaryIO) -> None:
+def _show_signs_of_life(pipe: IO[bytes]) -> None:
     with contextlib.suppress(OSError):
         while True:
             _answer(pipe, ALIVE)
             time.sleep(_ALIVE_EVERY_S)
 
 
-def _work(messages: SimpleQueue[bytes], answers: BinaryIO) -> object:
-    from linkcore.errors import LinkguardError
-    from linkcore.run.beside.early import work_until_finish
-    from linkcore.run.beside.messages import Message
-    from linkcore.run.finish import finish_build
+def _work(messages: SimpleQueue[bytes], answers: IO[bytes]) -> object:
 
     def receive(may_wait: bool) -> Message | None:
         return pickle.loads(messages.get()) if may_wait or not messages.empty() else None

@@ -3,25 +3,23 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from linkcore import log
 from linkcore.files import is_under, relative
-from linkcore.git.repository import FileChange, Git, GitError
-from linkcore.locate.layout import Layout
-from linkcore.locate.routes import default_names, route, slug
-from linkcore.moves.likeness import Prose, share
+from linkcore.git.history import FileChange, Repository
+from linkcore.git.objects import GitError
+from linkcore.moves.likeness import Prose, phrases_of, share
 from linkcore.moves.renames import Rename, renames_in
-from linkcore.source import format_of
+from linkcore.site.map import SiteMap
+from linkcore.source import is_prose
 from linkcore.source.files import SourceFile
+from linkcore.source.names import page_slug, route
 
-_COMMITS = 2000
 _VERSIONS = 30  # of one file
-_RECENT_COMMITS = 10
 _RECENT_FILES = 500
 _A_TRACE = 0.2
-PROSE = ("markdown", "rst")
 
 
 class _Before(NamedTuple):
@@ -29,14 +27,14 @@ class _Before(NamedTuple):
     source: SourceFile  # as it was
 
 
-class Past:
+class SourceHistory:
     """Paths are as the project names them, which may be through a symlink."""
 
-    def __init__(self, git: Git, layout: Layout, folder: str) -> None:
-        self._git, self._layout = git, layout
+    def __init__(self, git: Repository, site: SiteMap, folder: str) -> None:
+        self._git, self._site = git, site
         self._folder, self._real_folder = folder, os.path.realpath(folder)
-        self._renames = renames_in(git, folder, layout.project.site_dir)
-        self._blobs_by_folder: dict[str, dict[str, list[str]]] = {}
+        self._renames = renames_in(git, folder, site.project.site_dir)
+        self.phrases_beside = cache(self._phrases_beside)
         self._links: dict[str, set[str]] = {}
         self._sources: dict[str, SourceFile] = {}
 
@@ -45,8 +43,8 @@ class Past:
         if self._git.is_partial:  # what it lacks is worth a note only if a finding needs it
             return
         self._renames.read_ahead()
-        self._blobs_under(self._real_folder)
-        log.debug("%d sources have changed lately", len(self._lately_changed))
+        self._git.versions(self._real_folder)
+        log.debug("%d sources have changed lately", len(self._recent_versions))
 
     def successor(self, file: str) -> Rename | None:
         """What a file that is gone has become."""
@@ -67,14 +65,21 @@ class Past:
             files = list(successors.values())
         return files[0] if len(files) == 1 else None
 
-    def source_of_slug(self, path: str) -> str | None:
-        """The file that has lately moved away with, or lost, the slug that a path of the site ends in."""
-        files = self._by_lost_slug.get(slug(route(path).rpartition("/")[2]), set())
+    def former_source(self, path: str) -> str | None:
+        """Returns the file that a path of the site was made from, before it was deleted or lost that slug."""
+        project = self._site.project
+        if file := self.deleted_source(path):
+            return file
+        if not project.generator.names_pages_by_slug or any(
+            map(project.is_listing, self._site.spellings(path))
+        ):
+            return None
+        files = self._by_lost_slug.get(page_slug(path), set())
         return next(iter(files)) if len(files) == 1 else None
 
     def is_rewritten(self, file: str) -> bool:
         """Whether a file lost nearly all its text with its slug, as when it is used for another post."""
-        for change, before in self._lately_changed:
+        for change, before in self._recent_versions:
             now = self._now(change) if self._named(change.old) == file else None
             if now is not None and _slugs_of(before) - _slugs_of(now):
                 old, new = (Prose.of_file(file, s.text.encode(errors="replace")) for s in (before, now))
@@ -87,7 +92,7 @@ class Past:
         line = source.text[start:].partition("\n")[0].strip()
         commits = self._recent_commits.get(source.path, ())
         origins = set()
-        for change, before in self._lately_changed if commits else ():
+        for change, before in self._recent_versions if commits else ():
             if change.commit in commits and change.old != source.path and line in before.text:
                 now = self._now(change)
                 if now is None or line not in now.text:
@@ -97,7 +102,7 @@ class Past:
     def links_before(self, rename: Rename) -> set[str]:
         """Those that the file had under its old name."""
         if not self._links:  # a folder's files move together, and one process can read them all
-            deleted = [c for c in self._recent_changes if c.status == "D" and format_of(c.old) in PROSE]
+            deleted = [c for c in self._recent_changes if c.status == "D" and is_prose(c.old)]
             self._read({change.old_blob: change.old for change in deleted})
         if rename.old_blob not in self._links:
             before = self._read({rename.old_blob: rename.old})
@@ -107,15 +112,15 @@ class Past:
     def versions(self, file: str) -> Iterator[SourceFile]:
         """What was committed under the file's present and former names, the latest first."""
         for name in self._names_of(file):
-            blobs = self._blobs_under(self._scope_of(name)).get(os.path.realpath(name), [])
+            blobs = self._git.versions(self._scope_of(name)).get(os.path.realpath(name), [])
             yield from self._read(dict.fromkeys(blobs[:_VERSIONS], name))
 
-    def text_beside(self, version: SourceFile, file: str) -> str | None:
+    def _phrases_beside(self, version: SourceFile, file: str) -> set[str] | None:
         """What another file said when a version that `versions` gave was last current; None if unknown."""
         try:
             commit = "HEAD"
-            for change in self._git.history(f"-n{_COMMITS}", "--", self._scope_of(version.path)):
-                if self._sources.get(change.old_blob) is version:
+            for change in self._git.latest_changes(self._scope_of(version.path)):
+                if change.commit and self._sources.get(change.old_blob) is version:
                     commit = f"{change.commit}^"
                     break
             paths = [os.path.realpath(name) for name in self._names_of(file)]
@@ -123,7 +128,9 @@ class Past:
             contents = self._git.blobs(list(filter(None, self._git.ids_at(names))))
         except GitError, UnicodeError:
             return None
-        return None if None in contents else b" ".join(filter(None, contents)).decode(errors="replace")
+        if None in contents:
+            return None
+        return phrases_of(b" ".join(filter(None, contents)).decode(errors="replace"))
 
     def _names_of(self, file: str) -> list[str]:
         return [file, *(rename.old for rename in self.predecessors(file))]
@@ -134,7 +141,7 @@ class Past:
         return self._real_folder if is_under(path, self._real_folder) else path
 
     def _now(self, change: FileChange) -> SourceFile | None:
-        return self._layout.files.get(self._named(change.old)) if os.path.isfile(change.old) else None
+        return self._site.sources.get(self._named(change.old)) if os.path.isfile(change.old) else None
 
     def _read(self, files_by_blob: dict[str, str]) -> list[SourceFile]:
         """Returns the versions that git can read."""
@@ -143,21 +150,15 @@ class Past:
             contents = self._git.contents(unread)
         except GitError:
             contents = [None] * len(unread)
-        dialect = self._layout.project.generator.python_markdown
         for blob, data in zip(unread, contents, strict=True):
-            file = files_by_blob[blob]
             if data is not None:
-                self._sources[blob] = SourceFile(file, file, data, format_of(file) or "markdown", dialect)
+                self._sources[blob] = self._site.sources.earlier_version(files_by_blob[blob], data)
         return [self._sources[blob] for blob in files_by_blob if blob in self._sources]
 
     @cached_property
     def _recent_changes(self) -> list[FileChange]:
         """Those that are not committed, and those of the last few commits."""
-        try:
-            uncommitted = self._git.uncommitted(self._real_folder)
-            return uncommitted + self._git.history(f"-n{_RECENT_COMMITS}", "--", self._real_folder)
-        except GitError:
-            return []
+        return self._git.recent_changes(self._real_folder)
 
     @cached_property
     def _recent_commits(self) -> dict[str, set[str]]:
@@ -168,8 +169,8 @@ class Past:
         return commits
 
     @cached_property
-    def _lately_changed(self) -> list[_Before]:
-        changes = [c for c in self._recent_changes if c.status != "A" and format_of(c.old) in PROSE]
+    def _recent_versions(self) -> list[_Before]:
+        changes = [c for c in self._recent_changes if c.status != "A" and is_prose(c.old)]
         del changes[_RECENT_FILES:]
         self._read({change.old_blob: change.old for change in changes})
         return [_Before(c, self._sources[c.old_blob]) for c in changes if c.old_blob in self._sources]
@@ -177,24 +178,11 @@ class Past:
     @cached_property
     def _by_lost_slug(self) -> dict[str, set[str]]:
         files = defaultdict(set)
-        for change, before in self._lately_changed:
+        for change, before in self._recent_versions:
             # Counted, since a file is often named after the title that it has lost.
             for lost in filter(None, _slugs_of(before) - _slugs_of(self._now(change))):
                 files[lost].add(self._named(change.old))
         return files
-
-    def _blobs_under(self, scope: str) -> dict[str, list[str]]:
-        if scope not in self._blobs_by_folder:
-            blobs = self._blobs_by_folder[scope] = defaultdict(list)
-            try:
-                for change in self._git.history(f"-n{_COMMITS}", "--", scope):
-                    # A deletion has no new content, and a merge's own edits show only as the next one's old.
-                    for blob in (change.new_blob, change.old_blob):
-                        if blob.strip("0") and blob not in blobs[change.new][-1:]:
-                            blobs[change.new].append(blob)
-            except GitError as error:
-                log.debug("no earlier version is known: %s", error)
-        return self._blobs_by_folder[scope]
 
     @cached_property
     def _deleted_by_route(self) -> dict[str, list[str]]:
@@ -208,4 +196,4 @@ class Past:
 
 
 def _slugs_of(source: SourceFile | None) -> Counter[str]:
-    return Counter(map(slug, default_names(source))) if source else Counter()
+    return Counter(source.slugs) if source else Counter()

@@ -1,12 +1,14 @@
-"""Hides the code samples of a Markdown text: fences, indented blocks and spans."""
+"""Splits a Markdown text into blocks, and hides its code: fences, indented blocks and spans."""
 
 import re
 from collections import defaultdict, deque
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from linkcore.source.occurrences import blank
 
 TAB = 4
+BlockKind = Literal["code", "html", "text", "blank"]
 _FENCE = re.compile(r"(?:(?:[-*+:]|\d+[.)])[ \t]+)?(`{3,}+(?!.*`)|~{3,}+(?!.*~~~))")
 _PROSE_FENCE = re.compile(
     r"(?:`{3,}+|~{3,}+)\{(?:admonition|attention|caution|danger|error|hint|important|note|seealso|tip|warning)\}"
@@ -23,10 +25,11 @@ HTML_BLOCK = re.compile(
 _HIGHLIGHT_TAG = re.compile(r"\{(?:%-?|\{[<%])\s*(highlight|code|codeblock)\s")
 
 
-class _Line(NamedTuple):
+class Line(NamedTuple):
     quotes: int
     indent: int  # not counting the marks of block quotes
     body: str
+    length: int  # of the whole line
 
 
 class _Container(NamedTuple):
@@ -34,41 +37,50 @@ class _Container(NamedTuple):
     indent: int  # of its marker
 
 
-class _Block(NamedTuple):
-    end: int  # the line after it
-    kind: Literal["code", "html", "text", "blank"]
+class Block(NamedTuple):
+    """A run of lines that are all code, all raw HTML, or one paragraph, heading or list item."""
+
+    kind: BlockKind
+    first: int  # the number of its first line, from 0
+    lines: list[Line]
+
+
+def read_blocks(text: str, python_markdown: bool, *, indented_code: bool = True) -> Iterator[Block]:
+    """Yields the blocks of a text, which together have all its lines."""
+    lines = [_split(line) for line in text.split("\n")]
+    reader = _BlockReader(lines, python_markdown, indented_code)
+    number = 0
+    while number < len(lines):
+        end, kind = reader.read(number)
+        yield Block(kind, number, lines[number:end])
+        number = end
 
 
 def hide_code(text: str, python_markdown: bool, *, indented_code: bool = True) -> str:
-    """The text with blanks for its code, and for the marks of its block quotes."""
-    raw = text.split("\n")
-    lines = [_split(line) for line in raw]
-    shown = [line.body.rjust(len(whole)) for line, whole in zip(lines, raw, strict=True)]
-    blocks = _BlockReader(lines, python_markdown, indented_code)
-    number = 0
-    while number < len(lines):
-        end, kind = blocks.read(number)
-        block = "\n".join(shown[number:end])
+    """Returns the text with blanks for its code, and for the marks of its block quotes."""
+    shown = []
+    for kind, _, lines in read_blocks(text, python_markdown, indented_code=indented_code):
+        block = "\n".join([line.body.rjust(line.length) for line in lines])
         if kind == "code":
-            shown[number:end] = blank(block).split("\n")
+            block = blank(block)
         elif kind == "text" and "`" in block:
-            shown[number:end] = hide_spans(block).split("\n")
-        number = end
+            block = hide_spans(block)
+        shown.append(block)
     return "\n".join(shown)
 
 
-def _split(line: str) -> _Line:
+def _split(line: str) -> Line:
     body = line.lstrip(" \t>")
     if len(body) == len(line):
-        return _Line(0, 0, line)
+        return Line(0, 0, line, len(line))
     margin = line[: len(line) - len(body)].expandtabs(TAB)
-    return _Line(margin.count(">"), len(margin.replace("> ", "").replace(">", "")), body)
+    return Line(margin.count(">"), len(margin.replace("> ", "").replace(">", "")), body, len(line))
 
 
 class _BlockReader:
     """Reads one block after another, and tracks the lists and admonitions that they are in."""
 
-    def __init__(self, lines: list[_Line], python_markdown: bool, indented_code: bool) -> None:
+    def __init__(self, lines: list[Line], python_markdown: bool, indented_code: bool) -> None:
         self.indented_code = indented_code
         self.lines = lines
         self.python_markdown = python_markdown
@@ -76,29 +88,29 @@ class _BlockReader:
         self.containers: list[_Container] = []
         self.unclosed: set[str] = set()  # each is searched to the end of the text only once
 
-    def read(self, number: int) -> _Block:
-        """The block that starts at that line."""
+    def read(self, number: int) -> tuple[int, BlockKind]:
+        """Returns the line after the block that starts at this one, and the block's kind."""
         line = self.lines[number]
         if not line.body:
-            return _Block(number + 1, "blank")
+            return number + 1, "blank"
         while self.containers and not self._holds(self.containers[-1], line):
             self.containers.pop()
         margin = self.containers[-1].indent + TAB if self.containers else 0
         if self.indented_code and line.indent >= margin + TAB:
-            return _Block(number + 1, "code")
+            return number + 1, "code"
         if _ONE_LINER.match(line.body):
-            return _Block(number + 1, "text")
+            return number + 1, "text"
         if _ITEM.match(line.body) or _CONTAINER.match(line.body):
             self.containers.append(_Container(line.quotes, margin if self.python_markdown else line.indent))
         if self._bounds_fenced_prose(number):
-            return _Block(number + 1, "code")
+            return number + 1, "code"
         if end := self._fence_end(number) or self._highlight_end(number):
-            return _Block(end, "code")
+            return end, "code"
         if end := self._html_end(number):
-            return _Block(end, "text" if line.indent else "html")
+            return end, "text" if line.indent else "html"
         if line.body.startswith(("!!!", "???", "===")):
-            return _Block(number + 1, "text")
-        return _Block(self._paragraph_end(number), "text")
+            return number + 1, "text"
+        return self._paragraph_end(number), "text"
 
     def _bounds_fenced_prose(self, number: int) -> bool:
         """Whether a line is a fence of one of MyST's admonitions, whose content is no code."""
@@ -109,7 +121,7 @@ class _BlockReader:
             return False
         return number == self.prose_closer and bool(_FENCE.match(self.lines[number].body))
 
-    def _holds(self, container: _Container, line: _Line) -> bool:
+    def _holds(self, container: _Container, line: Line) -> bool:
         needed = TAB if self.python_markdown else 2
         return line.quotes >= container.quotes and line.indent >= container.indent + needed
 
@@ -117,7 +129,7 @@ class _BlockReader:
         first = self.lines[number]
         lists_interrupt = bool(self.containers) or not self.python_markdown
         for end in range(number + 1, len(self.lines)):
-            quotes, indent, body = self.lines[end]
+            quotes, indent, body, _ = self.lines[end]
             if not body or quotes > first.quotes:
                 return end
             if body[0].isalpha():
@@ -141,7 +153,7 @@ class _BlockReader:
             return None
         deepest = opener.indent + fence.start(1) + TAB - 1
         for end in range(number + 1, len(self.lines)):
-            quotes, indent, body = self.lines[end]
+            quotes, indent, body, _ = self.lines[end]
             if quotes < opener.quotes and body:
                 return end
             closes = body.startswith(fence[1]) and not body.rstrip().strip(fence[1][0])
@@ -204,7 +216,7 @@ def hide_spans(block: str) -> str:
 
 def paragraph_end(text: str, position: int) -> int:
     """Where the next block ends: a heading, a paragraph, or a list or admonition with all that it holds."""
-    first: _Line | None = None
+    first: Line | None = None
     after_gap = False
     for found in re.compile(".*\n?").finditer(text, position):
         line = _split(found[0].rstrip())
@@ -222,7 +234,7 @@ def paragraph_end(text: str, position: int) -> int:
     return len(text)
 
 
-def _continues(first: _Line, line: _Line, after_gap: bool) -> bool:
+def _continues(first: Line, line: Line, after_gap: bool) -> bool:
     is_inside = line.indent > first.indent
     if not after_gap:
         return is_inside or not line.body.startswith("#")
