@@ -57,7 +57,10 @@ def _every_link(run: Run, files: SiteFiles) -> Iterator[tuple[str, Use]]:
 
 
 def _is_in_a_table_of_contents(use: Use, run: Run) -> bool:
-    """Such a link follows its heading by itself, and could be taken for one that another page types."""
+    """Whether a `#` link is one that its page's source does not type.
+
+    Such a link follows its heading by itself, and could be taken for one that another page types.
+    """
     if use.outside or not use.url.startswith("#"):
         return False
     parts = run.site.parts_of(use.page)
@@ -120,7 +123,7 @@ def _may_be_a_host(name: str) -> bool:
 
 
 def _file_matcher(run: Run, files: SiteFiles, path: str) -> Matcher:
-    """`path` is a source, a built file or any other of the repository's, or a folder of them."""
+    """Returns a test for links to a source, a built file, another file of the repository or a folder."""
     site = run.site
 
     def matches(url: str) -> bool:

@@ -21,7 +21,7 @@ lazy from linkcore.site.documents import EarlyDocuments
 
 
 class HeadStart(NamedTuple):
-    """Work that was done while the site was being built."""
+    """The work that was done while the site was being built."""
 
     sources: SourceFiles | None = None
     documents: EarlyDocuments | None = None
@@ -30,7 +30,10 @@ class HeadStart(NamedTuple):
 
 
 class Run:
-    """It holds no outcome: each stage takes values and returns one."""
+    """The project, the settings and the resources of one run.
+
+    It holds no outcome: each stage takes values and returns one.
+    """
 
     def __init__(
         self, project: Project, settings: Settings, *, quiet: bool = True, head_start: HeadStart | None = None
@@ -82,7 +85,7 @@ class Run:
         return "network" in self.__dict__ and self.network.interrupted
 
     def resource_notes(self) -> list[str]:
-        """What went wrong with the cache, the history, git or the sources."""
+        """Returns what went wrong with the cache, the history, git or the sources."""
         notes = self.site.sources.notes()
         if "network" in self.__dict__:
             self.network.cache.flush()

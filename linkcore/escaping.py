@@ -12,7 +12,7 @@ _ORDINARY = "\u200c\u200d\u3000"  # the joiners of Persian and Indic spelling, a
 
 
 def printable(text: str) -> str:
-    """One line in which controls, bidi marks and lone surrogates are shown as Python escapes them."""
+    """Returns one line in which controls, bidi marks and lone surrogates are shown as Python escapes them."""
     if not text.isprintable():
         text = "".join(c if c.isprintable() or c in _ORDINARY else ascii(c)[1:-1] for c in text)
     if "::" in text:
@@ -21,10 +21,13 @@ def printable(text: str) -> str:
 
 
 def without_log_commands(text: str, escaped_hash: str) -> str:
-    """`escaped_hash` is how the text's own format can write `#`."""
+    """Returns the text with CI runners' `##[` commands defused.
+
+    `escaped_hash` is how the text's own format can write `#`.
+    """
     return _LOG_COMMAND.sub(lambda _: escaped_hash, text) if "##" in text else text
 
 
 def to_json(value: object, indent: int | None = None) -> str:
-    """ASCII, so that it is safe on any terminal and keeps file names that are not UTF-8."""
+    """Returns JSON in ASCII, which is safe on any terminal and keeps file names that are not UTF-8."""
     return without_log_commands(json.dumps(value, indent=indent), r"\u0023")

@@ -16,12 +16,12 @@ _CORRUPT, _NOT_A_DATABASE = 11, 26
 
 
 def in_project(root: Path, name: str) -> Path:
-    """A path from the settings."""
+    """Returns the absolute path for one that the settings give."""
     return root / os.path.expanduser(name)
 
 
 def relative(path: str | os.PathLike[str], folder: str | os.PathLike[str]) -> str:
-    """With forward slashes; absolute if it is on another drive."""
+    """Returns a path as seen from a folder, with forward slashes. It stays absolute on another drive."""
     path, start = os.fspath(path), os.path.join(folder, "")
     if path.startswith(start) and os.path.normpath(path) == path:  # the usual case, and far quicker
         return path.removeprefix(start).replace(os.sep, "/") or "."
@@ -38,7 +38,10 @@ def is_under(path: str, folder: str | os.PathLike[str] | None) -> bool:
 
 
 def find_program(name: str) -> str | None:
-    """On PATH alone. Windows would try the working folder first, where a pull request may have put one."""
+    """Returns the path of a program on PATH.
+
+    Windows would try the working folder first, where a pull request may have put one.
+    """
     if os.name != "nt" or os.path.dirname(name):
         return shutil.which(name)
     for folder in filter(os.path.isabs, os.get_exec_path()):
@@ -61,13 +64,19 @@ def leads_out(path: str | Path, folder: str | Path) -> bool:
 
 
 def require_inside(path: Path, root: Path) -> None:
-    """To be called before state or a report is written, or its folder made. Raises OSError."""
+    """Raises OSError if a symlink leads a path out of the project.
+
+    Call it before state or a report is written, or its folder made.
+    """
     if leads_out(path, root):
         raise OSError(errno.EPERM, "a symlink leads it out of the project", os.fspath(path))
 
 
 def readable_folder(root: Path) -> Path:
-    """How far symlinks among the sources may lead. Docs in a sub-folder often link the README above it."""
+    """Returns how far symlinks among the sources may lead.
+
+    Docs in a sub-folder often link the README above it.
+    """
     for folder in (root, *root.parents):
         if os.path.exists(folder / ".git"):
             return folder
@@ -108,7 +117,10 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 
 def _replace(temporary: Path, target: Path) -> None:
-    """Windows replaces no file that is open, and a virus scanner opens each for a moment."""
+    """Moves the new file into place, with a few more tries on Windows.
+
+    Windows replaces no file that is open, and a virus scanner opens each for a moment.
+    """
     if os.name != "nt":
         temporary.replace(target)
         return

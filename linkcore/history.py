@@ -48,7 +48,10 @@ _LINKS = """
 
 
 class Database:
-    """After a fault, `problem` says what it was, reads find nothing and writes are dropped."""
+    """The history's SQLite file.
+
+    After a fault, `problem` says what it was, reads find nothing and writes are dropped.
+    """
 
     def __init__(self, path: Path, root: Path) -> None:
         self.path, self._root = path, root
@@ -159,14 +162,14 @@ class History:
         return [LinkRecord(*row) for row in rows]
 
     def last_checked(self, links: Collection[str]) -> dict[str, float]:
-        """In Unix time. A link that was never checked is left out."""
+        """Returns when each link was last checked, in Unix time. A link that never was is left out."""
         times = dict(self.database.read("SELECT url, checked FROM links")) if links else {}
         if not times:
             return {}
         return {url: times[key] for url in links if (key := _key(url)) in times}
 
     def record_links(self, outcomes: Mapping[str, bool | None]) -> None:
-        """True if it worked, False if it failed, None if that could not be told."""
+        """Records for each link that it worked (True), failed (False) or could not be judged (None)."""
         self.database.write(
             (_RECORD_LINK, [(_key(url), self._now, worked) for url, worked in outcomes.items()]),
             ("DELETE FROM links WHERE checked < ?", [(self._oldest,)]),

@@ -36,7 +36,7 @@ class Links:
 
     @classmethod
     def of_sources(cls, files: Mapping[str, Iterable[str]], settings: Settings) -> Self:
-        """From each source file's absolute links, where there is no build."""
+        """Returns the judged links of a project with no build, from each source file's absolute links."""
         links = cls(settings)
         links.pages = len(files)
         for file, found in files.items():
@@ -57,7 +57,7 @@ class Links:
                 self._record(link, ruling, [use])
 
     def _rule_on(self, link: Link, pages: Sequence[str]) -> Verdict | Referral | None:
-        """None for a link that works or is skipped, which is only counted."""
+        """Returns the ruling on a link, or None for one that works or is skipped, which is only counted."""
         target = link.target or link.text
         if self.settings.ignores_link(link.text, target):
             self.skip(target, "ignore rules")
@@ -90,7 +90,7 @@ class Links:
                 self._referrals[referral] += uses
 
     def add_redirect_page(self, page: Page, link: str) -> None:
-        """`link` is its refresh, as it has it."""
+        """Judges a page that sends its reader on. `link` is its refresh, as it has it."""
         verdict = self._judge.judge_refresh(page)
         if verdict and page.refresh and not self.settings.ignores_link(link, page.refresh):
             self.add_problem(page.refresh, verdict, [Use(page.name, link)])
@@ -100,7 +100,7 @@ class Links:
         problem.uses.extend(uses)
 
     def add_placed(self, problem: Problem) -> None:
-        """One whose place to edit is known already."""
+        """Adds a problem whose place to edit is known already."""
         if not self.settings.ignores(problem.target):
             self._placed.append(problem)
 
@@ -108,7 +108,7 @@ class Links:
         self._skipped[target] = reason
 
     def count_as_unchecked(self, reason: str) -> int:
-        """Those that were skipped for this reason. Returns their number."""
+        """Counts the links that were skipped for this reason as unchecked, and returns their number."""
         targets = [target for target, why in self._skipped.items() if why == reason]
         for target in targets:
             del self._skipped[target]
@@ -127,11 +127,14 @@ class Links:
         return Counter(self._skipped.values())
 
     def problems(self) -> list[Problem]:
-        """Those that needed no other host."""
+        """Returns the problems that needed no other host."""
         return [*self._problems.values(), *self._placed]
 
     def outbound_problems(self, verdicts: Mapping[str, Verdict | None]) -> list[Problem]:
-        """`verdicts` are those of the outbound targets that were asked for."""
+        """Returns the problems of the outbound links.
+
+        `verdicts` are those of the outbound targets that were asked for.
+        """
         problems = []
         referred: defaultdict[str, set[int]] = defaultdict(set)
         for referral, uses in self._referrals.items():

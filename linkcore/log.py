@@ -18,12 +18,12 @@ def send_to(writer: Writer | None) -> None:
 
 
 def is_on() -> bool:
-    """For a caller whose arguments cost something to make."""
+    """Whether the log is on, for a caller whose arguments cost something to make."""
     return _writer is not None
 
 
 def debug(message: str, *values: object) -> None:
-    """One line, formatted with % only if the log is on. Secrets in its URLs are masked."""
+    """Logs one line, which is formatted with % only if the log is on. Secrets in its URLs are masked."""
     if _writer is not None:
         _writer(printable(urls.redact(message % values if values else message)))
 

@@ -32,7 +32,7 @@ _DEEPEST_NESTING = 4
 
 
 def masked(text: str, depth: int = 0) -> str:
-    """The text, with the credentials of any URLs in it masked."""
+    """Returns the text, with the credentials of any URLs in it masked."""
     if "@" in text:
         text = _USER_INFO.sub(MASK + "@", text)
     if "%" in text and depth < _DEEPEST_NESTING:
@@ -45,7 +45,7 @@ def masked(text: str, depth: int = 0) -> str:
 
 
 def _masked_escaped(part: str, depth: int) -> str:
-    """A URL inside another one, such as the place to return to after a login."""
+    """Masks a URL inside another one, such as the place to return to after a login."""
     if not _ESCAPED_DELIMITER.search(part):
         return part
     inner = unquote(part)
@@ -70,7 +70,10 @@ def _is_secret(name: str, value: str) -> bool:
 
 
 def _looks_random(value: str) -> bool:
-    """Words, dates and versions seldom change between small letters, capitals and digits. Keys do."""
+    """Whether a value looks like a key.
+
+    Words, dates and versions seldom change between small letters, capitals and digits. Keys do.
+    """
     if "://" in value:  # a nested URL, whose own parameters are judged
         return False
     for key in _KEY_CHARACTERS.findall(value):

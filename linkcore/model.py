@@ -42,7 +42,10 @@ class Hop(Struct, frozen=True, gc=False):
 
 
 class SourceEdit(Struct, frozen=True):
-    """New text for a span of a source. Offsets count characters, with no BOM and one for each line end."""
+    """The new text for a span of a source.
+
+    Offsets count characters, with no BOM and one for each line end.
+    """
 
     file: str  # relative to the project's root
     start: int
@@ -210,7 +213,10 @@ class Coverage(Struct, frozen=True, kw_only=True):
 
     @property
     def is_whole_site(self) -> bool:
-        """Most sites link to some host that never gives a checker its turn."""
+        """Whether the run saw nearly all of a site's links.
+
+        Most sites link to some host that never gives a checker its turn.
+        """
         is_nearly_all = self.unasked <= self.checked // 20 and not self.mostly_unchecked
         return self.subject in ("build", "crawl") and self.online and is_nearly_all
 
@@ -250,7 +256,7 @@ class Result(Struct, kw_only=True):
     interrupted: bool = False
 
     def failing(self) -> list[Finding]:
-        """The findings that fail the run."""
+        """Returns the findings that fail the run."""
         return self._at_least(self.fail_on)
 
     def warnings(self) -> list[Finding]:

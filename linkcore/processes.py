@@ -38,7 +38,7 @@ class Child(NamedTuple):
 
 
 def can_fork() -> bool:
-    """Only on Linux, and only with no other thread, be it a C library's: it could hold a lock."""
+    """Whether forking is safe: only on Linux, and only with no other thread, which could hold a lock."""
     try:
         return sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
     except OSError:
@@ -46,7 +46,7 @@ def can_fork() -> bool:
 
 
 def fork(work: Work) -> Child:
-    """The child is at work at once, since it has nothing to import. Raises OSError."""
+    """Runs a function in a copy of this process, which has nothing to import. It raises OSError."""
     assert sys.platform != "win32"
     from_parent, to_child = os.pipe()
     from_child, to_parent = os.pipe()
@@ -100,9 +100,10 @@ def serve(module: str, function: str) -> None:
 
 @contextmanager
 def on_one_core() -> Iterator[None]:
-    """They take turns with the GIL anyway, and passing it between cores costs a sixth of a quick crawl.
+    """Keeps a crawl's threads on one core.
 
-    Threads and processes that start meanwhile stay on that core. Only Linux offers the choice.
+    They take turns with the GIL anyway, and passing it between cores costs a sixth of a quick crawl. Threads
+    and processes that start meanwhile stay on that core. Only Linux offers the choice.
     """
     if not hasattr(os, "sched_setaffinity"):
         yield

@@ -114,7 +114,7 @@ class Settings(Table, frozen=True):
         return self.external_links.enabled and not self.offline
 
     def severity_of(self, kind: Kind) -> Severity | None:
-        """None for a class that is turned off."""
+        """Returns the severity of a class, or None if it is turned off."""
         chosen = self.severity.get(kind, DEFAULT_SEVERITY[kind])
         return None if chosen == "off" else chosen
 
@@ -127,7 +127,7 @@ class Settings(Table, frozen=True):
         return self.ignores_link(url, url)
 
     def ignores_link(self, link: str, url: str) -> bool:
-        """`ignore` may also match the link as its page has it."""
+        """Whether a rule leaves a link alone. `ignore` may also match the link as its page has it."""
         if not (self.ignore or self.ignore_unless):
             return False
         return any(re.search(pattern, text) for pattern in self.ignore for text in {url, link}) or any(
@@ -142,13 +142,13 @@ class Settings(Table, frozen=True):
         return any(fnmatchcase(page, glob) or fnmatchcase(page, glob.replace("**/", "")) for glob in globs)
 
     def host(self, url: str) -> Host:
-        """The `[hosts]` table for a normalised URL. A key with the port wins over one without."""
+        """Returns the `[hosts]` table for a normalised URL. A key with the port wins over one without."""
         if not self.hosts:
             return _ANY_HOST
         return self.hosts.get(urls.authority(url)) or self.hosts.get(urls.hostname(url), _ANY_HOST)
 
     def state_dir(self, root: Path) -> Path:
-        """The folder of the history, and of the cache unless that is in Redis."""
+        """Returns the folder of the history, and of the cache unless that is in Redis."""
         return in_project(root, DEFAULT_CACHE if self.cache.startswith(REDIS_SCHEMES) else self.cache)
 
 
@@ -179,7 +179,7 @@ def load_settings(*layers: tuple[str, object]) -> Settings:
 
 
 def _environment() -> Iterator[tuple[str, object]]:
-    """What one run of a generator may need, and what a pull request's files must not be able to change."""
+    """Yields the settings from the environment, which a pull request's files must not be able to change."""
     if os.environ.get("LINKGUARD_OFFLINE", "").lower() not in ("", "0", "false", "no"):
         yield "LINKGUARD_OFFLINE", {"offline": True}
     if fail_on := os.environ.get("LINKGUARD_FAIL_ON"):
@@ -219,7 +219,7 @@ def _checked(value: Any, shape: Any, key: str) -> Any:
 
 
 def check_table(value: Any, shape: Any, key: str = "") -> dict[str, Any]:
-    """The values, ready for msgspec.convert, or a ValueError that names the key at fault."""
+    """Returns the values, ready for msgspec.convert, or a ValueError that names the key at fault."""
     if not isinstance(value, Mapping):
         raise ValueError(f"`{key or 'linkguard'}` must be a table of settings, not {type(value).__name__}")
     if get_origin(shape) is dict:

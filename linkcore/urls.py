@@ -21,7 +21,7 @@ _PARTS = re.compile(r"(https?)://(?:([^/@]*)@)?([^/]*)([^?#]*)(?:\?([^#]*))?(?:#
 
 
 def resolve(link: str, base: str = "about:blank") -> str | None:
-    """The absolute, normalised URL, or None if the link does not parse."""
+    """Returns the absolute, normalised URL, or None if the link does not parse."""
     try:
         return join_url(base, link)
     except ValueError:
@@ -33,7 +33,7 @@ def is_web(url: str) -> bool:
 
 
 def split(url: str) -> tuple[str, str, str, str, str, str]:
-    """Scheme, user info, host with its port, path, query and fragment of a web URL."""
+    """Returns the scheme, user info, host with its port, path, query and fragment of a web URL."""
     match = _PARTS.match(url)
     if match is None:
         raise ValueError(f"not a web URL: {url}")
@@ -41,7 +41,7 @@ def split(url: str) -> tuple[str, str, str, str, str, str]:
 
 
 def authority(url: str) -> str:
-    """The host, with its port unless that is the default."""
+    """Returns the host, with its port unless that is the default."""
     return url.split("/", 3)[2].rpartition("@")[2]
 
 
@@ -59,7 +59,7 @@ def path(url: str) -> str:
 
 
 def path_below(root: str, url: str) -> str | None:
-    """The decoded path of a URL below a site's root, by http or https; None if it lies elsewhere."""
+    """Returns the decoded path of a URL below a site's root, by http or https; None if it lies elsewhere."""
     prefix = root[root.index(":") :]
     rest = url.partition("#")[0].partition("?")[0].removeprefix("http").removeprefix("s")
     if not rest.startswith(prefix):
@@ -100,14 +100,14 @@ def file_for(address: str) -> str:
 
 
 def decode(text: str) -> str:
-    """Percent-decodes, keeping bytes that are not UTF-8 as the file system would."""
+    """Undoes percent-encoding, and keeps bytes that are not UTF-8 as the file system would."""
     if "%" not in text:
         return text
     return unquote(text, errors="surrogateescape")
 
 
 def page_url(page: str, site_url: str) -> str:
-    """Where a built file is served."""
+    """Returns where a built file is served."""
     return join_url(site_url or NO_SITE, "./" + re.sub(r"[%#?\\\x00-\x20\udc80-\udcff]", _escape, page))
 
 

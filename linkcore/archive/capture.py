@@ -39,7 +39,10 @@ class Captured(Struct):
 
 
 async def capture(chromium: Chromium, url: str, config: ArchiveConfig, script: Script | None) -> Captured:
-    """Never raises for the page's fault. A page that fails keeps the exchanges that it got to."""
+    """Loads a page in a new tab, and returns what was exchanged.
+
+    A page that fails keeps the exchanges that it got to, and raises nothing.
+    """
     captured = Captured(url)
     try:
         await chromium.visit(lambda tab: _PageCapture(tab, captured, config).run(script), captured.exchanges)
@@ -84,7 +87,10 @@ class _PageCapture:
         return self._deadline - time.monotonic()
 
     async def _open(self) -> None:
-        """navWait is for the first sign of an answer; a large file may take until globalWait."""
+        """Waits for the page to begin arriving.
+
+        The first sign of an answer must come within navWait; a large file may take until globalWait.
+        """
         opening = asyncio.create_task(self._tab.open(self._captured.url))
         give_up = time.monotonic() + min(self._control.nav_wait / 1000, self._left())
         try:
@@ -114,7 +120,10 @@ class _PageCapture:
             self._captured.error = late if limit.expired() else describe_failure(error, self._config.script)
 
     async def _add_set_cookies(self) -> None:
-        """The browser withholds Set-Cookie from intercepted responses, but tells Playwright."""
+        """Adds the Set-Cookie headers to the exchanges.
+
+        The browser withholds Set-Cookie from intercepted responses, but tells Playwright.
+        """
         by_url: dict[str, list[RecordedExchange]] = {}
         for exchange in reversed(self._captured.exchanges):
             by_url.setdefault(exchange.url, []).append(exchange)

@@ -89,14 +89,14 @@ def _read_seeds(path: Path) -> object:
 
 
 def _without_nulls(values: object, levels: int = 2) -> object:
-    """As in Squidwarc, null stands for the default."""
+    """Returns the values without the nulls, which as in Squidwarc stand for the defaults."""
     if not isinstance(values, dict) or not levels:
         return values
     return {key: _without_nulls(value, levels - 1) for key, value in values.items() if value is not None}
 
 
 def _find(name: str, config: Path) -> Path:
-    """An input file: from the working folder, as in Squidwarc, or else beside the config."""
+    """Returns an input file's path: from the working folder, as in Squidwarc, or else beside the config."""
     path = Path(os.path.expanduser(name))
     if not path.exists() and (config.parent / path).exists():
         return config.parent / path

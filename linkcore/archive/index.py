@@ -23,12 +23,12 @@ class _Entry(msgspec.Struct):
 
 
 def key_of(link: str) -> str:
-    """The index is committed, so it holds no secret."""
+    """Returns a link as the index lists it. The index is committed, so it holds no secret."""
     return urls.redact(urls.without_user(urls.page_of(link)))
 
 
 def captures(folder: Path) -> dict[str, Capture]:
-    """Each page's newest capture whose WARC is still there. Damaged lines are passed over."""
+    """Returns each page's newest capture whose WARC is still there. Damaged lines are passed over."""
     try:
         lines = (folder / INDEX).read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
         present = set(os.listdir(folder))

@@ -27,7 +27,10 @@ _FRAMING = {"content-encoding", "transfer-encoding", "content-length"}
 
 class _Head(StatusAndHeaders):  # type: ignore[misc]
     def to_ascii_bytes(self, filter_func: object = None) -> bytes:
-        """warcio would percent-encode a whole value that is not ASCII, which breaks a Location."""
+        """Returns the head as UTF-8.
+
+        The original would percent-encode a whole value that is not ASCII, which breaks a Location.
+        """
         return f"{self.to_str()}\r\n".encode(errors="replace")
 
 
@@ -122,6 +125,6 @@ class WarcFiles:
 
 
 def _slug(url: str) -> str:
-    """Valid on every file system, and free of the URL's secrets."""
+    """Returns a name for the URL's file that is valid on every file system, and holds no secret."""
     text = urls.redact(urls.without_user(url)).partition("://")[2]
     return re.sub(r"[^A-Za-z0-9.-]+", "_", text)[:120].strip("_.-")

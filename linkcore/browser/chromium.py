@@ -86,7 +86,7 @@ class Chromium:
         self._browser, self._session = browser, session
 
     async def close(self) -> None:
-        """A browser that was attached to is only let go of."""
+        """Closes the browser, or only lets go of one that was attached to."""
         browser, driver, self._browser, self._driver = self._browser, self._driver, None, None
         if browser:
             await _briefly(browser.close())
@@ -190,7 +190,7 @@ async def _answers(session: CDPSession | None) -> bool:
 
 
 async def _briefly(closing: Awaitable[None]) -> None:
-    """What is being closed may be dead already, or hung."""
+    """Waits a few seconds for something to close, which may be dead already, or hung."""
     with contextlib.suppress(Exception):
         await asyncio.wait_for(closing, _CLOSE_S)
 

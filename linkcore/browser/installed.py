@@ -32,7 +32,7 @@ def require(*packages: str) -> None:
 
 
 def find_browser(executable: str) -> str:
-    """The path of the given file or command, or else of the Chromium or Chrome on this machine."""
+    """Returns the path of the given file or command, or else of the Chromium or Chrome on this machine."""
     names = (executable,) if executable else _BROWSERS
     for name in names:
         if path := find_program(os.path.expanduser(os.path.expandvars(name))):

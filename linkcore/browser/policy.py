@@ -35,6 +35,6 @@ class LoadPolicy(NamedTuple):
 
 
 def endpoint(url: str) -> tuple[str, int]:
-    """The host and port of a normalised URL."""
+    """Returns the host and port of a normalised URL."""
     port = urls.authority(url).rpartition("]")[2].partition(":")[2]
     return urls.hostname(url), int(port or (443 if url.startswith("https:") else 80))

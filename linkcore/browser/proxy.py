@@ -86,7 +86,7 @@ class Proxy:
                     way.cancel()
 
     def _upstream(self, url: str) -> SplitResult | None:
-        """The user's own proxy for this URL."""
+        """Returns the user's own proxy for this URL."""
         address = self._upstreams.get(url.partition(":")[0]) or self._upstreams.get("all")
         if not address or proxy_bypass(urls.authority(url)):
             return None

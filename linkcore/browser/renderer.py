@@ -43,7 +43,10 @@ class Renderer:
         cookies: Sequence[str] = (),
         verify_tls: bool = True,
     ) -> None:
-        """`trusted` are origins that may be private. They alone get the `cookies` ("name=value")."""
+        """Starts no browser yet.
+
+        `trusted` are origins that may be private. They alone get the `cookies` ("name=value").
+        """
         self._policy = LoadPolicy(settings, frozenset(trusted), cookies=cookies, verify_tls=verify_tls)
         self._timeout_s = settings.external_links.timeout_ms / 1000
         self._tabs = asyncio.Semaphore(self.TABS)
@@ -63,7 +66,10 @@ class Renderer:
         self._loop.close(self._chromium.close())
 
     def render(self, url: str) -> Rendered:
-        """Never raises for a page's fault. Takes about `external_links.timeout_ms` at most."""
+        """Returns a page as it is once its scripts have run, within about `external_links.timeout_ms`.
+
+        A page's fault is the result's `error`, and raises nothing.
+        """
         target = urls.resolve(url)
         if not target or not urls.is_web(target):
             return Rendered(url, error="not an http or https URL")

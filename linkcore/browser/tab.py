@@ -120,7 +120,7 @@ class Tab:
 
 
 def one_line(message: str) -> str:
-    """The gist of a Playwright error, which goes on with a log of the call."""
+    """Returns the gist of a Playwright error, which goes on with a log of the call."""
     if code := re.search(r"net::(ERR_\w+)", message):
         return code[1]
     return re.sub(r"^\w+\.\w+: ", "", message.partition("\n")[0]) or "failed to load"

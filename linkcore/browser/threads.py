@@ -54,7 +54,7 @@ async def _finish(last: Coroutine[Any, Any, None]) -> None:
 
 
 async def in_thread[T](function: Callable[[], T]) -> T:
-    """Like asyncio.to_thread, but a call that is stuck does not keep the process from ending."""
+    """Calls a blocking function on a thread which, unlike asyncio's, cannot keep the process alive."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
 

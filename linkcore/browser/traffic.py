@@ -57,7 +57,7 @@ class Interceptor:
         await self._session.send("Fetch.enable", {"patterns": [{"urlPattern": "*"}]})
 
     def admit(self, log: list[RecordedExchange] | None) -> str:
-        """The User-Agent for a new tab, whose exchanges go to `log` if there is one."""
+        """Returns the User-Agent for a new tab, whose exchanges go to `log` if there is one."""
         tagged = f"{self._user_agent} (tab {next(self._numbers)})"
         self._logs[tagged] = log
         return tagged

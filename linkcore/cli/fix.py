@@ -48,14 +48,17 @@ def command(apply: bool, interactive: bool, only: tuple[Kind, ...], **given: Any
 
 
 def _show(diff: str) -> None:
-    """A pipe gets the exact bytes, for `git apply`. A terminal or a CI log would obey some of them."""
+    """Prints a diff, escaped unless it goes to a pipe.
+
+    A pipe gets the exact bytes, for `git apply`. A terminal or a CI log would obey some of them.
+    """
     if sys.stdout.isatty() or os.environ.get("GITHUB_ACTIONS") == "true":
         diff = "".join(f"{printable(line.expandtabs())}\n" for line in diff.splitlines())
     echo(diff, format="diff")
 
 
 def review_guesses(guesses: list[Finding]) -> set[int]:
-    """The positions of those that the user accepts."""
+    """Asks about each guess, and returns the positions of those that the user accepts."""
     accepted = set()
     for number, finding in enumerate(guesses):
         click.echo(f"\nGuess {number + 1} of {len(guesses)}", err=True)

@@ -63,5 +63,5 @@ def _record(link: Finding) -> dict[str, object]:
 
 
 def _shown(target: str) -> str:
-    """A site with no address has only paths."""
+    """Returns a target as it is listed, which for a site with no address is only its path."""
     return target.removeprefix(urls.NO_SITE.removesuffix("/"))

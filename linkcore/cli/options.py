@@ -160,7 +160,7 @@ def _exit_status(result: Result, broke: bool) -> int:
 
 
 def echo(text: str, *, format: str = "text") -> None:
-    """Text is in the terminal's encoding, and other formats in UTF-8."""
+    """Prints to stdout: text in the terminal's encoding, and other formats in UTF-8."""
     if format == "text":
         console.write_text(text, sys.stdout)
     else:

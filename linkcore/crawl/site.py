@@ -84,7 +84,7 @@ def _page_or_asset(visit: Visit) -> Page | Asset:
 
 
 def _last_url(url: str, visit: Visit) -> str:
-    """A fragment is kept until a redirect gives another."""
+    """Returns the URL at which a visit ended. A fragment is kept until a redirect gives another."""
     for hop in (*reversed([hop.url for hop in visit.answer.chain]), url):
         if "#" in hop:
             return visit.url + hop[hop.index("#") :]
@@ -117,7 +117,7 @@ def read_walk(walk: Walk, project: Project, settings: Settings) -> Links:
 
 
 def _ask_about_forgotten_subpaths(walk: Walk, site: CrawledSite) -> None:
-    """They lie outside the crawl, but on its server."""
+    """Asks the crawled server for the links that seem to lack the site's sub-path."""
     hints = Hints(site)
     doubtful = []
     for link in walk.uses:

@@ -62,7 +62,7 @@ class Bodies(Mapping[str, bytes]):
 
 
 def document_of_file(response: Response, purpose: Purpose) -> Document | None:
-    """For anything but HTML. Raises LimitError."""
+    """Returns the links of an answer that is not HTML, or None if it has none. It raises LimitError."""
     if purpose is Purpose.SITEMAP:
         return extract_sitemap(response.body)
     if purpose is Purpose.MANIFEST:
@@ -77,7 +77,7 @@ def document_of_file(response: Response, purpose: Purpose) -> Document | None:
 
 
 def merged(served: Document, rendered: Document) -> Document:
-    """A script may add links and anchors, or take them away before the browser is asked."""
+    """Returns all the links and anchors of a page, before and after its scripts have run."""
     links = {}
     for usage in (*served.links, *rendered.links):
         links[usage] = dict.fromkeys((*served.links.get(usage, ()), *rendered.links.get(usage, ())))

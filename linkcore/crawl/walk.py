@@ -183,7 +183,10 @@ class Walk:
         self._read(visit.url, document, fetched, stop.purpose)
 
     async def _document(self, fetched: Fetched, purpose: Purpose) -> Document | None:
-        """Raises LimitError."""
+        """Returns the links and anchors of an answer, or None if it is not to be read.
+
+        It raises LimitError.
+        """
         response = fetched.response
         if not fetched.answer.works or purpose is Purpose.PROBE:
             return None
@@ -211,7 +214,7 @@ class Walk:
             self._stops[url] = []
 
     def _read_list(self, url: str, document: Document, purpose: Purpose) -> None:
-        """Of a sitemap or a feed, only the links to this site are checked."""
+        """Notes the links of a sitemap or a feed, of which only those to this site are checked."""
         is_checked = purpose is Purpose.PAGE and self.is_checked(url)
         for text in document.links.get(Usage.UNSEEN, ()):
             link = self._link(text, url if text.startswith("/") else self.scope.root, Usage.UNSEEN)
@@ -221,7 +224,10 @@ class Walk:
                     self.listed[link].append(url)
 
     def _read_links(self, page: str, document: Document) -> None:
-        """Menus repeat, so the pages of a folder share their work."""
+        """Notes a page's links, and where they lead the crawl.
+
+        Menus repeat, so the pages of a folder share their work.
+        """
         base = document.base_url(page)
         folder = urls.resolve(".", base) or base
         stops, is_checked = self._stops[page], self.is_checked(page)

@@ -39,7 +39,7 @@ class Excuses:
         return self._baseline is not None
 
     def apply(self, findings: list[Finding], is_seen: IsSeen) -> tuple[list[Finding], list[str]]:
-        """Also returns a line for each entry of the baseline that is mended."""
+        """Returns the findings with the excused ones marked, and a line for each mended baseline entry."""
         if self._run.settings.since:
             findings = list(map(self._unless_added, findings))
         if self._baseline:
@@ -47,7 +47,7 @@ class Excuses:
         return findings, []
 
     def failing(self, verdicts: dict[str, Verdict]) -> set[str]:
-        """The outbound targets whose verdicts would fail the run."""
+        """Returns the outbound targets whose verdicts would fail the run."""
         settings, problems = self._run.settings, []
         for problem in self._links.outbound_problems(verdicts):
             is_old = bool(settings.since) and problem.outbound and problem.target not in self.added

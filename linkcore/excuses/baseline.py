@@ -103,7 +103,7 @@ class Visibility:
 
 
 class Baseline:
-    """Give it findings that are not yet redacted."""
+    """The accepted findings of a project. Give it findings that are not yet redacted."""
 
     def __init__(self, run: Run) -> None:
         self._run, self._root = run, run.project.root
@@ -114,7 +114,7 @@ class Baseline:
         return read_entries(self._path)
 
     def excuse(self, findings: list[Finding], is_seen: IsSeen) -> tuple[list[Finding], list[str]]:
-        """The findings with the accepted ones excused, and a line for each entry that is mended."""
+        """Returns the findings with the accepted ones excused, and a line for each entry that is mended."""
         entries = list(map(self._entry, findings))
         accepted, gone = compare(self._accepted, entries, self)
         excused = []

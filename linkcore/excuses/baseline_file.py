@@ -70,7 +70,7 @@ def _parse(text: str, path: Path) -> list[Entry]:
 
 
 def _masked_as_today(entry: Entry) -> Entry:
-    """An earlier release knew fewer shapes of key."""
+    """Returns an entry masked by today's rules, since an earlier release knew fewer shapes of key."""
     return replace(entry, url=urls.redact(entry.url), target=urls.redact(entry.target))
 
 

@@ -47,7 +47,10 @@ def compare(old: list[Entry], current: Iterable[Entry], tree: KnownFiles) -> Mat
 
 
 def _tolerance(entry: Entry) -> int:
-    """A forgotten sub-path is `suspect` offline, and an error once its host is asked. It is one fault."""
+    """Returns how bad a finding may be for this entry to accept it.
+
+    A forgotten sub-path is `suspect` offline, and an error once its host is asked. It is one fault.
+    """
     is_unconfirmed = entry.kind == "suspect" and not entry.outbound
     return max(_BADNESS.values()) if is_unconfirmed else _BADNESS[entry.kind]
 
@@ -64,7 +67,7 @@ def _by_link(entries: Iterable[Entry]) -> list[Entries]:
 
 
 def _rules(tree: KnownFiles) -> list[_Rule]:
-    """From the surest sign to the weakest."""
+    """Returns the rules that pair an old entry with a new one, from the surest to the weakest."""
 
     def has_left_its_file(old: Entry, new: Entry) -> bool:
         # A link with no known source is filed under the first page that has it, which can change.
@@ -90,7 +93,10 @@ def _rules(tree: KnownFiles) -> list[_Rule]:
 
 
 def _target(entry: Entry) -> tuple[bool, str]:
-    """To accept a page's removal is not to accept the links to it."""
+    """Returns the key by which entries with one target are paired.
+
+    To accept a page's removal is not to accept the links to it.
+    """
     return entry.kind in REMOVALS, entry.target or entry.url
 
 
@@ -122,7 +128,10 @@ def _take_partner(candidates: list[Entries], new: Entry, rule: _Rule) -> Entries
 
 
 def _located_since(unlocated: list[Entries], now: list[Entries]) -> list[tuple[Entries, Entries]]:
-    """Version 1 filed all copies of a generated link under one built page. Each now has its own source."""
+    """Pairs entries that were filed under a built page with the places now known for their links.
+
+    Version 1 filed all copies of a generated link under one built page. Each now has its own source.
+    """
     by_cause = {_cause(old[0]): old for old in unlocated}
     pairs = []
     for new in now:

@@ -25,7 +25,7 @@ _WORD = re.compile(r"\w+(?:[.+-]\w+)*")
 
 class Version:
     def __init__(self, source: SourceFile | None) -> None:
-        """None for a file that is not there, or not published."""
+        """Counts the links of a source, which is None for a file that is not there or not published."""
         self.source = source
         self.counts: Counter[str] = Counter()
         self.lines: Counter[tuple[str, int]] = Counter()  # by link and the text of its line
@@ -47,7 +47,7 @@ class Version:
 
 
 class Additions:
-    """Raises GitError."""
+    """The links that the work since a commit has added. Its methods raise GitError."""
 
     def __init__(self, base: str, git: Repository, locator: Locator) -> None:
         self._base, self._git, self._locator = base, git, locator
@@ -147,7 +147,10 @@ class Additions:
         return any(is_under(path, os.path.realpath(shared)) for shared in self._site.project.shared_sources)
 
     def _is_input(self, path: str) -> bool:
-        """The built site and linkguard's own files repeat every link."""
+        """Whether a change to this file can add a link.
+
+        The built site and linkguard's own files repeat every link.
+        """
         project, settings = self._site.project, self._site.settings
         own = (os.path.realpath(project.root / name) for name in (settings.baseline, *settings.reports))
         if project.is_built_file(path) and not self._site.sources.is_content(path):
@@ -170,7 +173,7 @@ class Additions:
         return new.lines[line] > old.lines[line] + self._vacated[line]
 
     def _is_newly_shown(self, source: SourceFile) -> bool:
-        """A file that need not have changed, and that the site did not use before."""
+        """Whether the site now uses a file, changed or not, that it did not use before."""
         path, name = source.path, os.path.basename(source.path)
         if self._is_shared(path):  # a template, which another one may now include
             return name in self._new_words_for_all_pages and not self._was_typed(name)
@@ -181,7 +184,7 @@ class Additions:
         return _is_draft(self.old_project, path, source) and not _is_draft(self._site.project, path, source)
 
     def _is_newly_made(self, finding: Finding) -> bool:
-        """For a link that a template, a macro or code puts together."""
+        """Whether a link that a template, a macro or code puts together is made of something new."""
         url = finding.url.strip()
         if self._url_growth[url] > 0:
             return True
@@ -196,7 +199,7 @@ class Additions:
 
     @cached_property
     def _new_words_for_all_pages(self) -> set[str]:
-        """Any word that settings, templates or data gained; of other code, what may be a version."""
+        """The words that settings, templates or data gained, and the versions that other code did."""
         words = set()
         for path, change in self.changes.items():
             if is_prose(path):
@@ -209,7 +212,10 @@ class Additions:
         return words
 
     def _new_words(self, change: FileChange) -> set[str]:
-        """A whole URL counts as one word, since links may be built on it."""
+        """Returns the words that a file gained.
+
+        A whole URL counts as one word, since links may be built on it.
+        """
         texts = self._texts(change)
         old, new = (Counter(_WORD.findall(re.sub(r"https?://[^\s{]*(?!\S*\{)", " ", text))) for text in texts)
         return set(new - old) | {url for url in _urls_in(texts[1]) if self._url_growth[url] > 0}
@@ -246,12 +252,15 @@ def _is_draft(project: Project, path: str, source: SourceFile) -> bool:
 
 
 def _urls_in(text: str) -> list[str]:
-    """In prose, or in a string of code or data."""
+    """Returns the web addresses in prose, or in the strings of code or data."""
     return [unescape_entities(trim_bare(url.rstrip("'},"))) for url in re.findall(BARE_URL, text)]
 
 
 def _holds_word(url: str, word: str) -> bool:
-    """`1.4` is in `/v1.4/` and in `widget-1.4.zip`, but not in `/1.41/`. `docs` is not in `docs.a.org`."""
+    """Whether a URL has the word as a whole.
+
+    `1.4` is in `/v1.4/` and in `widget-1.4.zip`, but not in `/1.41/`. `docs` is not in `docs.a.org`.
+    """
     if urls.is_web(word):
         return bool(re.match(rf"{re.escape(word.rstrip('/'))}(?![\w.-])", url))
     host, _, rest = url.partition("//")[2].partition("/")

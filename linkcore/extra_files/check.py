@@ -35,13 +35,13 @@ _SITE_PATH = re.compile(r"/.*|(?:.*/)?[^./]*|.*\.html")
 
 
 def typed_links(source: SourceFile) -> list[str]:
-    """Those that a reader of the file can follow, each once."""
+    """Returns the links that a reader of the file can follow, each once."""
     links = [o.link for o in source.scan.occurrences if not o.is_setting and o.used_at != UNUSED]
     return list(dict.fromkeys(links))
 
 
 def extra_files(site: SiteMap, notes: list[str]) -> list[str]:
-    """What the setting names, but for the site's own sources and pages."""
+    """Returns the files that `extra_files` names, but for the site's own sources and pages."""
     project, settings = site.project, site.settings
     paths: dict[str, None] = {}
     for glob in settings.extra_files:
@@ -60,7 +60,7 @@ def extra_files(site: SiteMap, notes: list[str]) -> list[str]:
 
 
 def targets_in(path: str, files: ProjectSources, site_url: str) -> Iterator[tuple[str, Use]]:
-    """Where each link of a file leads, judged or not."""
+    """Yields where each link of a file leads, judged or not."""
     source = files.get_outside(path)
     if source is None:
         return
@@ -163,7 +163,10 @@ class FileCheck:
             self._on_the_host.append(link)
 
     def _add_between_sources(self, link: RepositoryLink, owner: Project) -> None:
-        """Only a link that names a source file can be judged without a build."""
+        """Keeps a link in a site's source for judging, or skips it.
+
+        Only a link that names a source file can be judged without a build.
+        """
         if owner.content_dir is None or not _names_a_source(link, owner):
             self._links.skip(link.target, NEEDS_A_BUILD)
             return
@@ -176,7 +179,10 @@ class FileCheck:
             self._between_sources.append((link, owner))
 
     def _rooted(self, link: RepositoryLink, content_dir: Path) -> RepositoryLink:
-        """A generator's command line may name a folder of sources within the one that its config gives."""
+        """Returns the link with the folder at which a leading slash starts.
+
+        A generator's command line may name a folder of sources within the one that its config gives.
+        """
         usual = link._replace(root=_from_the_top(content_dir, self._site.sources))
         others = [link._replace(root=str(folder)) for folder in PurePosixPath(link.file).parents[:-1]]
         for candidate in (usual, *others):

@@ -11,7 +11,7 @@ from linkcore.source.folders import names_under
 
 
 class GeneratedSources:
-    """It answers for one site. Names are paths from that site's folder of sources."""
+    """The sources that hooks and plugins add to one site. Names are paths from its folder of sources."""
 
     def __init__(self, owner: Project, settings: Settings) -> None:
         self._owner = owner

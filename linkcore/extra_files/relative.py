@@ -33,7 +33,7 @@ class FileLinkCode(Code):
 
 
 class RepositoryLink(NamedTuple):
-    """Its paths start at the top of the repository."""
+    """A relative link in a file that a code host shows. Its paths start at the top of the repository."""
 
     use: Use
     file: str  # that has the link
@@ -45,7 +45,7 @@ class RepositoryLink(NamedTuple):
 
     @property
     def path(self) -> str:
-        """Of the file that it names. It starts with `..` if that lies above the repository."""
+        """The path of the file that it names, which starts with `..` if that lies above the repository."""
         typed = urls.decode(self.parts.path)
         if not typed:
             return self.file
@@ -62,7 +62,7 @@ class RepositoryLink(NamedTuple):
         return f"{url}#{self.fragment}" if self.fragment else url
 
     def respelt(self, path: str) -> str:
-        """The link, had it named that file."""
+        """Returns the link as it would be typed to name another file."""
         prefix, typed, rest = self.parts
         way = quote(posixpath.relpath(f"/{path}", f"/{self._start}"), errors="surrogateescape")
         lead = re.match(r"/|\./|", typed)
@@ -75,7 +75,7 @@ class RepositoryLink(NamedTuple):
 
 
 def path_of_target(url: str) -> str | None:
-    """None for a URL that is not in the repository."""
+    """Returns the path in the repository that a target names, or None for any other URL."""
     return urls.decode(url.removeprefix(_TOP)) if url.startswith(_TOP) else None
 
 
@@ -131,14 +131,14 @@ class RepositoryJudge:
         return replace(verdict, fix=replace(verdict.fix, url=mended))
 
     def _shown_at(self, path: str) -> str:
-        """A folder's page shows its README."""
+        """Returns the file that the host shows at a path, which for a folder is its README."""
         for name in sorted(self._tree.entries(path)):
             if name.lower() in ("readme.md", "readme.rst"):
                 return posixpath.join(path, name)
         return path
 
     def _anchors_of(self, path: str) -> set[str] | None:
-        """None for a file whose anchors cannot be known."""
+        """Returns a file's anchors, or None if they cannot be known."""
         if path not in self._anchors:
             self._anchors[path] = None
             if is_prose(path):

@@ -28,7 +28,7 @@ class Sites:
         self._by_folder: dict[Path, Project | None] = {site.project.root: site.project}
 
     def owner_of(self, path: str) -> Project | None:
-        """The site that has this file among its sources."""
+        """Returns the site that has this file among its sources."""
         site, real = self._site, os.path.realpath(path)
         if _has_source(site.project, real) or (site.settings.content and site.sources.is_content(real)):
             return site.project
@@ -41,7 +41,7 @@ class Sites:
         return None
 
     def pages_showing(self, path: str) -> list[str]:
-        """The site's sources that include the file as it is, or are symlinks to it."""
+        """Returns the site's sources that include the file as it is, or are symlinks to it."""
         return self._shown_in.get(os.path.realpath(path), [])
 
     @cached_property

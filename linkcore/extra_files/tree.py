@@ -12,7 +12,7 @@ from linkcore.verdict.nearest import Names
 
 
 class Tree:
-    """Paths start at `top`, have forward slashes, and are normal."""
+    """The files of a repository. Paths start at `top`, have forward slashes, and are normal."""
 
     def __init__(self, top: Path) -> None:
         self.top = top
@@ -47,7 +47,7 @@ class Tree:
         return self.known_part(path) == path
 
     def known_part(self, path: str) -> str:
-        """As much of the path's start as is there."""
+        """Returns as much of the path's start as is there."""
         known = ""
         for name in filter(None, path.split("/")):
             if name not in self.entries(known):
@@ -56,7 +56,7 @@ class Tree:
         return known
 
     def is_in_a_submodule(self, path: str) -> bool:
-        """Git keeps no other empty folder than that of a submodule which is not checked out."""
+        """Whether a path lies in a submodule that is not checked out, which is git's only empty folder."""
         known = self.known_part(path)
         return (
             known != path
@@ -66,7 +66,7 @@ class Tree:
         )
 
     def in_other_case(self, path: str) -> str | None:
-        """The one file whose path differs only in letter case."""
+        """Returns the one file whose path differs only in letter case."""
         found = ""
         for name in path.split("/"):
             spellings = [name] if name in self.entries(found) else self._names_in(found).other_cases(name)
@@ -76,7 +76,7 @@ class Tree:
         return found
 
     def nearest(self, path: str) -> str | None:
-        """A file whose path differs by a typo in one name."""
+        """Returns a file whose path differs by a typo in one name."""
         known = self.known_part(path)
         name, _, rest = path[len(known) :].lstrip("/").partition("/")
         meant = self._names_in(known).nearest(name, typos=1 if len(name) < 10 else 2)
@@ -86,7 +86,7 @@ class Tree:
         return candidate if self.has(candidate) else None
 
     def ignored_by_git(self, paths: Iterable[str]) -> set[str]:
-        """A file that git tracks is never among them."""
+        """Returns the paths that git ignores. A file that git tracks is never among them."""
         listed = b"".join(b"./" + os.fsencode(path) + b"\0" for path in paths if path and "\0" not in path)
         if not listed or self._git is None:
             return set()

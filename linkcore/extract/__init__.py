@@ -13,7 +13,10 @@ class Refresh(NamedTuple):
 
 
 class Document(NamedTuple):
-    """Each URL is as the document has it, entities decoded, and is listed once for each usage."""
+    """The links and anchors of a built file.
+
+    Each URL is as the document has it, entities decoded, and is listed once for each usage.
+    """
 
     links: Mapping[Usage, Collection[str]] = {}
     anchors: Collection[str] = ()
@@ -24,7 +27,7 @@ class Document(NamedTuple):
     is_rendered: bool = False  # a browser has run its scripts
 
     def base_url(self, own_url: str) -> str:
-        """What its relative links start from."""
+        """Returns what its relative links start from."""
         return (self.base and urls.resolve(self.base, own_url)) or own_url
 
     def refresh_from(self, base_url: str) -> Refresh | None:

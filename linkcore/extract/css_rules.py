@@ -27,7 +27,7 @@ class FontRule(NamedTuple):
 
 
 def may_match(selectors: str, classes: set[str]) -> bool:
-    """On pages that have no classes but these."""
+    """Whether a rule's selectors may match on pages that have no classes but these."""
     if "(" in selectors or "\\" in selectors:
         return True
     for selector in selectors.split(","):
@@ -39,12 +39,12 @@ def may_match(selectors: str, classes: set[str]) -> bool:
 
 
 def selectors_using(sheet: str, url: str) -> list[str]:
-    """Of each rule that has the URL, in lower case."""
+    """Returns the selectors of each rule that has the URL, in lower case."""
     return [_selectors_before(sheet, found.start()).lower() for found in re.finditer(re.escape(url), sheet)]
 
 
 def families_by_url(text: str) -> dict[str, set[str]]:
-    """The families, in lower case, that each font file is a source of."""
+    """Returns the families, in lower case, that each font file is a source of."""
     families: dict[str, set[str]] = {}
     for rule in _FONT_FACE.findall(text):
         family = _FAMILY.search(_COMMENT.sub("", rule))
@@ -71,5 +71,5 @@ def _selectors_before(sheet: str, position: int) -> str:
 
 
 def class_names(page: str) -> set[str]:
-    """In lower case."""
+    """Returns the classes that a page uses, in lower case."""
     return set(" ".join(_CLASS_ATTRIBUTE.findall(page)).lower().split())

@@ -57,7 +57,7 @@ def is_feed(start: bytes) -> bool:
 
 
 def addresses_in(feed: bytes) -> set[str]:
-    """All that looks like a link, code samples too, in a small part of the time that parsing takes."""
+    """Returns all that looks like a link, code samples too, far more quickly than parsing would."""
     text = feed.decode(errors="replace")
     found: set[str] = set()
     for pattern in _ADDRESSES:
@@ -66,7 +66,10 @@ def addresses_in(feed: bytes) -> set[str]:
 
 
 def extract_feed(feed: bytes) -> Document:
-    """Raises LimitError. Real feeds are often ill-formed, so the parser is a lenient one."""
+    """Returns the links of an Atom or RSS feed.
+
+    Real feeds are often ill-formed, so the parser is a lenient one. It raises LimitError.
+    """
     with warnings.catch_warnings(action="ignore"):  # it would advise an XML parser, which needs lxml
         try:
             soup = BeautifulSoup(feed, "html.parser", empty_element_tags=set())  # RSS's <link> holds text
@@ -109,7 +112,7 @@ class _Manifest(msgspec.Struct):
 
 
 def extract_manifest(content: bytes) -> Document:
-    """One that is ill-formed has no links, as in a browser."""
+    """Returns the images of a web manifest. One that is ill-formed has no links, as in a browser."""
     try:
         manifest = msgspec.json.decode(content.decode("utf-8-sig", "replace"), type=_Manifest)
     except msgspec.DecodeError, RecursionError:

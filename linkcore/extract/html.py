@@ -21,16 +21,16 @@ _PARAGRAPHS = ("p", "li", "dd", "td")
 
 
 def keep_parser_memory() -> None:
-    """Call it before parsing many pages; it saves a sixth of their time.
+    """Makes the parsing of many pages a sixth quicker.
 
-    glibc returns the parser's memory to the system after each page, and then faults it in again. Once it
-    has freed a large block, it keeps that much at hand (see M_MMAP_THRESHOLD in mallopt(3)).
+    After each page, glibc returns the parser's memory to the system, and then faults it in again. Once it has
+    freed a large block, it keeps that much at hand (see M_MMAP_THRESHOLD in mallopt(3)).
     """
     bytes(24 << 20)
 
 
 def parse(page: bytes | str, *, is_built: bool = False) -> LexborHTMLParser:
-    """Raises LimitError for a page that would take the parser minutes or gigabytes.
+    """Parses a page, or raises LimitError if that would take minutes or gigabytes.
 
     A stranger's page is examined whole for that. Of the site's own build, samples are enough.
     """
@@ -59,7 +59,10 @@ def _parse(page: bytes, *, find_encoding: bool) -> LexborHTMLParser:
 
 
 def extract(tree: LexborHTMLParser, with_ids: list[LexborNode] | None = None) -> Document:
-    """`with_ids` are the elements that have an id, if the caller has them."""
+    """Returns a page's links and anchors.
+
+    `with_ids` are the elements that have an id, if the caller has them.
+    """
     if with_ids is None:
         with_ids = tree.css("[id]")
     anchors = [node.id or "" for node in with_ids]
@@ -123,7 +126,7 @@ class _Collector:
 
 
 def ignored_elements(tree: LexborHTMLParser) -> set[int]:
-    """By their `mem_id`."""
+    """Returns the `mem_id` of each element whose links the author has asked us to leave alone."""
     ignored: set[int] = set()
     if _MARK_BYTES in tree.raw_html:
         for element in tree.css(_MARKED):
@@ -162,7 +165,10 @@ def _obey_comments(tree: LexborHTMLParser, ignored: set[int]) -> None:
 
 
 def _paragraph_opened_by(comment: LexborNode) -> LexborNode | None:
-    """Markdown may put a comment that has a line to itself inside the paragraph that follows it."""
+    """Returns the paragraph whose first line is just this comment.
+
+    Markdown may put a comment that has a line to itself inside the paragraph that follows it.
+    """
     paragraph, before, after = comment.parent, comment.prev, comment.next
     if paragraph is None or paragraph.tag not in _PARAGRAPHS or after is None:
         return None

@@ -49,7 +49,10 @@ def check_size(size: int) -> None:
 
 
 def looks_harmless(page: bytes, *, by_samples: bool) -> bool:
-    """A quick look, since `check_markup` costs many times as much as parsing."""
+    """Whether a quick look shows a page to be within the limits.
+
+    `check_markup` costs many times as much as parsing.
+    """
     for at in range(_STRETCH_EVERY, len(page), _STRETCH_EVERY):
         if _is_odd(page, at, at + _STRETCH):
             return False
@@ -100,7 +103,7 @@ def _count(attributes: bytes) -> int:
 
 
 def _copies(attributes: bytes) -> int:
-    """What one copy of an element counts for."""
+    """Returns what one copy of an element counts for."""
     return 1 + _count(attributes) + len(attributes) // 200
 
 
@@ -167,7 +170,7 @@ class _ParserModel:
                     return
 
     def _end_sibling(self, name: bytes) -> None:
-        """`<p>` ends the paragraph before it, `<tr>` the row, and so on."""
+        """Ends the open element that this start tag implies the end of, as `<p>` ends a paragraph."""
         for position in range(1, min(len(self._stack), 5) + 1):
             element = self._stack[-position]
             if element == name or {element, name} == {b"td", b"th"}:
@@ -195,7 +198,10 @@ class _ParserModel:
         return name
 
     def _carry(self, cell: _CellFormatting, element: _Formatting) -> None:
-        """The standard keeps only three that are alike."""
+        """Carries an unclosed formatting element into later blocks.
+
+        The standard keeps only three that are alike.
+        """
         element = element._replace(depth=0, copies=_copies(element.attributes))
         self._steps += 10 * len(cell.carried)
         if cell.carried.count(element) < 3:

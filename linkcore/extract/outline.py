@@ -64,7 +64,10 @@ def sections_of(page: bytes) -> list[Section]:
 
 
 def promised_anchors(tree: LexborHTMLParser, with_ids: list[LexborNode] | None = None) -> list[str]:
-    """In the page's order. `with_ids` are the elements that have an id, if the caller has them."""
+    """Returns the anchors of a page's headings and API objects, in their order.
+
+    `with_ids` are the elements that have an id, if the caller has them.
+    """
     found: dict[str, LexborNode] = {}
     for node in tree.css("[id]") if with_ids is None else with_ids:
         tag = node.tag
@@ -113,7 +116,10 @@ def _classes(node: LexborNode) -> list[str]:
 
 
 def _is_named_by_heading(section: LexborNode) -> bool:
-    """A theme's `<section id="content">` may start with a heading too."""
+    """Whether a section's id was made from its first heading.
+
+    A theme's `<section id="content">` may start with a heading too.
+    """
     for child in section.iter():
         if child.tag in _HEADINGS:
             return section.tag == "div" or (section.id or "")[:2] in child.text().lower().replace(" ", "-")
@@ -123,7 +129,10 @@ def _is_named_by_heading(section: LexborNode) -> bool:
 
 
 def _repeats(found: dict[str, LexborNode]) -> set[str]:
-    """The second "Example" is `example_1` or `example-1`, until one is added above it."""
+    """Returns the anchors that are only numbered repeats.
+
+    The second "Example" is `example_1` or `example-1`, until one is added above it.
+    """
     repeats = set()
     for first, mark, number in _NUMBERED.findall("\n".join(found)):
         node = found.get(first + mark + number)

@@ -29,7 +29,10 @@ class Usage(StrEnum):
 
     @property
     def needs_anchor(self) -> bool:
-        """Any other fragment is for a theme's CSS or a player to read."""
+        """Whether the link's fragment must name an element.
+
+        Any other fragment is for a theme's CSS or a player to read.
+        """
         return self is Usage.LINK or self is Usage.SYMBOL
 
 
@@ -74,7 +77,7 @@ def srcset_spans(value: str) -> list[Span]:
 
 
 def refresh_spans(value: str) -> list[Span]:
-    """The address in the `content` of a meta refresh, or in a Refresh header."""
+    """Returns the address in the `content` of a meta refresh, or in a Refresh header."""
     match = _REFRESH.match(value)
     if match is None or match.lastindex is None:
         return []
@@ -83,7 +86,7 @@ def refresh_spans(value: str) -> list[Span]:
 
 
 def script_spans(script: str) -> list[Span]:
-    """The API descriptions that an inline script loads. Their usage is UNSEEN."""
+    """Returns where an inline script names the API descriptions that it loads. Their usage is UNSEEN."""
     if "SwaggerUI" not in script and "Redoc" not in script:  # far quicker than the pattern
         return []
     return [match.span(1) for match in _SPEC_IN_SCRIPT.finditer(script)]
@@ -149,7 +152,10 @@ _PREVIEW_PROPERTIES = {
 
 
 def link_attributes(tag: str, attributes: Attributes) -> tuple[LinkAttribute, ...]:
-    """Where an element may have links, beside the CSS in its `style`. It need not have each attribute."""
+    """Returns where an element may have links, beside the CSS in its `style`.
+
+    It need not have each attribute.
+    """
     if tag == "link":
         return _of_link(attributes.get("rel") or "", attributes.get("as") or "")
     if tag == "meta":
@@ -195,6 +201,6 @@ def is_marked_ignored(attributes: Attributes) -> bool:
 
 
 def directive_of(comment: str) -> str | None:
-    """IGNORE_NEXT, IGNORE_FROM or IGNORE_UNTIL, if a comment's text starts with it. A reason may follow."""
+    """Returns IGNORE_NEXT, IGNORE_FROM or IGNORE_UNTIL if a comment starts with it. A reason may follow."""
     match = _DIRECTIVE.match(comment)
     return match[1] if match else None

@@ -74,7 +74,7 @@ WIDGETS = (
 
 
 def version_banner_links(tree: LexborHTMLParser) -> set[str | None]:
-    """The links of the banner that a script shows on an outdated version of a site."""
+    """Returns the links of the banner that a script shows on an outdated version of a site."""
     return {node.attributes.get("href") for node in tree.css("[data-md-component=outdated] a")}
 
 

@@ -17,7 +17,7 @@ class LocalLink(NamedTuple):
 
 
 def local_links(tree: LexborHTMLParser) -> dict[str, list[LocalLink]]:
-    """By the link, which starts with `#`."""
+    """Returns the places of each link that starts with `#`."""
     titles = {node.mem_id for node in tree.css(_TITLE_LINKS)}
     found: dict[str, list[LocalLink]] = {}
     title_link = None

@@ -26,7 +26,7 @@ class Bulk:
         self._api = graphql.find_api(os.environ)
 
     def candidates(self, questions: list[Question]) -> list[list[ForgeLink]]:
-        """The links that it may clear, a list for each host."""
+        """Returns the links that it may clear, a list for each host."""
         by_host = defaultdict(list)
         for question in questions:
             if question.needs_anchors or question.url in self._network.known_gone:
@@ -37,7 +37,7 @@ class Bulk:
         return list(by_host.values())
 
     async def clear(self, candidates: list[ForgeLink]) -> None:
-        """Of one host."""
+        """Clears those of one host's links that a bulk request shows to work."""
         left = [link for link in candidates if not self._has_api_for(link)]
         left += await self._look_up([link for link in candidates if self._has_api_for(link)])
         by_repository = defaultdict(list)

@@ -36,7 +36,7 @@ class Checkout:
         self._merge = Merge(remote)
 
     def settle(self, questions: dict[ForgeLink, Question]) -> dict[str, Verdict | None]:
-        """The verdicts that need no request, by target."""
+        """Returns the verdicts that need no request, by target."""
         pushed = self._pushed(questions)
         verdicts: dict[str, Verdict | None] = {}
         for link, question in questions.items():
@@ -61,7 +61,7 @@ class Checkout:
     def _lines_past_the_end(
         self, files: list[LinkedFile], questions: dict[ForgeLink, Question]
     ) -> dict[str, Verdict | None]:
-        """For every target in a file that is too short for one of them."""
+        """Returns a verdict for every target in each file that is too short for one of them."""
         with_lines = []
         for file in files:
             if any(rules.last_line_of(target.partition("#")[2]) for target in questions[file.link].targets):
@@ -92,7 +92,10 @@ class Checkout:
         return Renames(self.remote.git, self.remote.git.top)
 
     def _pushed(self, links: Collection[ForgeLink]) -> set[str]:
-        """The commits among those named that the remote has. Walking the history for them is done once."""
+        """Returns the commits among those named that the remote has.
+
+        Walking the history for them is done once.
+        """
         if self.is_fork:
             return set()
         keys = {}
@@ -141,7 +144,7 @@ class Checkout:
         return files
 
     def _contents(self, files: list[LinkedFile]) -> list[tuple[LinkedFile, bytes]]:
-        """A file that cannot be read is left out."""
+        """Returns each file with its content after the merge. A file that cannot be read is left out."""
         committed = [file for file in files if file.blob]
         read = zip(committed, self.remote.git.blobs([file.blob for file in committed]), strict=True)
         contents = [(file, content) for file, content in read if content is not None]

@@ -14,7 +14,10 @@ Check = Callable[[list[str]], dict[str, Verdict | None]]
 
 
 def judge_edit_links(project: Project, links: Links, check: Check) -> list[Problem]:
-    """One page may be new, or made by a plugin, so the first, the middle and the last must all fail."""
+    """Returns one problem if the pages' edit links lead nowhere.
+
+    One page may be new, or made by a plugin, so the first, the middle and the last must all fail.
+    """
     shown = sorted(
         url for url in project.edit_links if links.is_skipped(url) and not links.settings.ignores(url)
     )
@@ -35,7 +38,10 @@ def judge_edit_links(project: Project, links: Links, check: Check) -> list[Probl
 
 
 def _file_page(edit_url: str) -> str | None:
-    """An edit link sends strangers to a login page, whether or not the file is there."""
+    """Returns the URL that shows the file of an edit link.
+
+    An edit link sends strangers to a login page, whether or not the file is there.
+    """
     if not urls.is_web(edit_url):
         return None
     url = re.sub(r"^(\w+://(?:[^/]+/){3,}?)edit/", r"\1blob/", edit_url).replace("/_edit/", "/src/branch/", 1)

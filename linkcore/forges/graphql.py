@@ -27,7 +27,7 @@ class Api(NamedTuple):
 
 
 def github_server(environment: Mapping[str, str]) -> str | None:
-    """The server that issues this CI's tokens. None if that is no GitHub, or is reached in clear."""
+    """Returns the server that issues this CI's tokens. None if that is no GitHub, or is reached in clear."""
     if environment.get("GITEA_ACTIONS") or environment.get("FORGEJO_ACTIONS"):
         return None
     url = urls.resolve(environment.get("GITHUB_SERVER_URL") or GITHUB)
@@ -74,7 +74,7 @@ class Query:
         return Request("POST", api.url, headers, _MOST_BYTES, timeout_s=_TIMEOUT_S, body=body)
 
     def public_links(self, response: Response) -> list[ForgeLink] | None:
-        """Those that a stranger would find where they point. None if this is no answer to the query."""
+        """Returns the links that a stranger would find where they point; None if this is no answer."""
         if response.status != 200:
             return None
         try:
@@ -89,7 +89,7 @@ class Query:
         return found
 
     def _variable(self, value: str) -> str:
-        """No text of a link stands in the query itself."""
+        """Returns a new variable that holds the value, so that no text of a link stands in the query itself."""
         name = f"v{len(self._variables)}"
         self._variables[name] = value
         return f"${name}"
@@ -124,7 +124,10 @@ class _Answer(msgspec.Struct):
 
 
 def _is_public(link: ForgeLink, node: dict[str, Any]) -> bool:
-    """The API follows a rename. Such a link is left to its page, whose redirect gives the fix."""
+    """Whether the owner or repository is public under the link's own name.
+
+    The API follows a rename. Such a link is left to its page, whose redirect gives the fix.
+    """
     if str(node.get("login") or node.get("nameWithOwner")).lower() != link.slug.lower():
         return False
     return link.kind is PageKind.OWNER or (node.get("isPrivate") is False and not node.get("isDisabled"))

@@ -29,7 +29,7 @@ class ForgeLink(NamedTuple):
 
     @property
     def slug(self) -> str:
-        """Such as `owner/project`."""
+        """The repository's path on its host, such as `owner/project`."""
         return self.repository.split("/", 3)[3]
 
 
@@ -54,7 +54,7 @@ _SHA = re.compile("[0-9a-f]{7,64}")
 
 
 def may_name_a_revision(url: str) -> bool:
-    """A quick test that spares most sites the look at their clone."""
+    """Whether a URL may name a ref or a commit. This quick test spares most sites the look at their clone."""
     return re.search("/(?:blob|tree|blame|raw|src|commit|compare|tags?)/", url) is not None
 
 
@@ -63,7 +63,10 @@ def is_sha(name: str) -> bool:
 
 
 def read(url: str, repository: str | None = None) -> ForgeLink | None:
-    """Without `repository`, the first two folders are taken for it, or all before GitLab's `/-/`."""
+    """Returns what a URL names on a code host, or None for an unknown form.
+
+    Without `repository`, the first two folders are taken for it, or all before GitLab's `/-/`.
+    """
     _, user, _, path, _, _ = urls.split(url)
     if user:
         return None
@@ -93,13 +96,13 @@ def _read_top(url: str, page: str) -> ForgeLink | None:
 
 
 def is_in(url: str, repository: str) -> bool:
-    """Letter case does not count in a repository's name."""
+    """Whether a URL lies in a repository, in whose name letter case does not count."""
     end = len(repository)
     return url[:end].lower() == repository.lower() and url[end : end + 1] in ("", "/", "?", "#")
 
 
 def splits(location: str) -> list[tuple[str, str]]:
-    """Each way to read `REF/PATH`, since a ref may hold slashes too."""
+    """Returns each way to read `REF/PATH`, since a ref may hold slashes too."""
     parts = re.sub("^refs/(?:heads|tags)/", "", location).split("/")
     if any(part in ("", ".", "..") for part in parts):
         return []

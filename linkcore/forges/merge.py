@@ -43,7 +43,10 @@ class Remote:
 
 
 class Merge:
-    """Paths are from the top of the repository, with forward slashes. Its methods raise GitError."""
+    """What the merge will do to each file.
+
+    Paths are from the top of the repository, with forward slashes. Its methods raise GitError.
+    """
 
     def __init__(self, remote: Remote) -> None:
         self._remote, self._git = remote, remote.git
@@ -84,7 +87,7 @@ class Merge:
 
     @cached_property
     def _base(self) -> str | None:
-        """None where the history does not reach it."""
+        """The commit at which this work left its target, or None where the history does not reach it."""
         if self._tip is None or self._tip == self._git.refs.commits["HEAD"]:
             return self._tip
         return self._git.fork_point(self._tip) or (self._tip if self._tip in self._git.parents else None)
@@ -98,7 +101,7 @@ class Merge:
 
     @cached_property
     def _is_trial_merge(self) -> bool:
-        """CI checks out a pull request as its merge would be, and with no history that is all we know."""
+        """Whether HEAD is a pull request as its merge would be, which CI checks out with no history."""
         if self._base:
             return False
         if any(map(_TRIAL_MERGE.fullmatch, self._names_of_head)):
@@ -107,7 +110,7 @@ class Merge:
 
     @cached_property
     def _is_old_release(self) -> bool:
-        """It has parted from the default branch for good, so what it adds or removes says nothing."""
+        """Whether HEAD has parted from the default branch for good, so that its changes say nothing."""
         if self._base and self._base in (self._tip, self._git.refs.commits["HEAD"]):
             return False
         if any(map(_RELEASE_BRANCH.search, self._names_of_head)):
@@ -118,7 +121,7 @@ class Merge:
 
     @cached_property
     def _effects(self) -> dict[str, MergeEffect]:
-        """Of files and of their folders."""
+        """What the merge does to each changed file, and to its folders."""
         added, removed, effects = [], [], {}
         for change in self._git.changes_since(self._base or "HEAD"):
             if change.status in "DR":

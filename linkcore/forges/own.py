@@ -57,7 +57,7 @@ class OwnRepositories:
         return repository is not None and self.repositories.known_public(repository) is False
 
     def settle(self, questions: list[Question]) -> dict[str, Verdict | None]:
-        """The verdicts that the clone can give, by target."""
+        """Returns the verdicts that the clone can give, by target."""
         if self._git is None:
             return {}
         by_repository: defaultdict[str, dict[ForgeLink, Question]] = defaultdict(dict)
@@ -71,7 +71,7 @@ class OwnRepositories:
         return verdicts
 
     def commits_behind(self, tips: Collection[str], wanted: list[ForgeLink]) -> list[ForgeLink]:
-        """The links to commits that the clone finds in the history of tips that the host has listed.
+        """Returns the links to commits that the clone finds in the history of tips that the host has listed.
 
         This serves a fork, and commits that only a tag leads to.
         """
@@ -87,7 +87,10 @@ class OwnRepositories:
         return [link for link in commits if link.names[0] in reached]
 
     def amend(self, target: str, verdict: Verdict | None) -> Verdict | None:
-        """The host's verdict, in the light of what is not yet pushed or merged. This may ask the host."""
+        """Returns the host's verdict, in the light of what is not yet pushed or merged.
+
+        This may ask the host.
+        """
         is_404 = bool(
             verdict and verdict.kind == "dead" and verdict.chain and verdict.chain[-1].status == 404
         )
@@ -104,7 +107,10 @@ class OwnRepositories:
         return verdict
 
     def private_verdict(self, target: str) -> Verdict:
-        """A `repo_url` that no remote bears out may well be mistyped, which is said once."""
+        """Returns the verdict on a link into an own repository that strangers cannot see.
+
+        A `repo_url` that no remote bears out may well be mistyped, which is said once.
+        """
         is_home = urls.without_fragment(target).rstrip("/").lower() == self._configured.lower()
         if is_home and self._remotes and not self._remote_for(self._configured):
             return replace(rules.PRIVATE, severity="warning")
@@ -122,7 +128,7 @@ class OwnRepositories:
         return list(filter(None, [self._configured, *map(_home_page, cloned)]))
 
     def _remote_for(self, repository: str) -> str | None:
-        """The one that is this repository; else one of the same name, as a fork or a mirror has."""
+        """Returns the remote that is this repository, or else one of the same name, such as a fork."""
         for is_match in (_is_same, _has_same_name):
             for name, url in self._remotes.items():
                 if is_match(url, repository):
@@ -170,14 +176,20 @@ class OwnRepositories:
         return verdict
 
     def _is_merge_target(self, checkout: Checkout, file: LinkedFile) -> bool:
-        """A clone that does not know the default branch takes both usual names for it."""
+        """Whether the link's ref is the default branch.
+
+        A clone that does not know the default branch takes both usual names for it.
+        """
         if checkout.remote.default_branch or file.ref not in USUAL_MAIN_BRANCHES:
             return True
         revisions = self.repositories.revisions(file.link.repository)
         return revisions is None or revisions.default_branch in ("", file.ref)
 
     def _tag_to_come(self, link: ForgeLink, repository: str) -> str | None:
-        """Only the host can say which tags it has."""
+        """Returns the tag that a link names, if that is of the release being prepared.
+
+        Only the host can say which tags it has.
+        """
         if link.kind not in (PageKind.TAG, PageKind.RELEASE, PageKind.COMPARISON, PageKind.FILE):
             return None
         tag = link.names[-1].partition("/")[0] if link.kind is PageKind.FILE else link.names[-1]
@@ -201,7 +213,7 @@ class OwnRepositories:
 
 
 def _home_page(url: str) -> str:
-    """Empty if the URL is not that of a repository."""
+    """Returns the home page of the repository that a URL is in, or nothing if it is in none."""
     normal = urls.resolve(url)
     if not normal or not urls.is_web(normal):
         return ""
@@ -212,7 +224,10 @@ def _home_page(url: str) -> str:
 
 
 def _is_same(remote: str, repository: str) -> bool:
-    """A remote that is reached by SSH does not show the port of its pages."""
+    """Whether a remote is that repository.
+
+    A remote that is reached by SSH does not show the port of its pages.
+    """
     paths = {url.split("/", 3)[3].lower() for url in (remote, repository)}
     return len(paths) == 1 and urls.hostname(remote).lower() == urls.hostname(repository)
 
@@ -222,7 +237,7 @@ def _has_same_name(remote: str, repository: str) -> bool:
 
 
 def web_url(remote_url: str) -> str | None:
-    """Where a remote's pages are, with no credentials. None for a remote that is a folder."""
+    """Returns where a remote's pages are, with no credentials. None for a remote that is a folder."""
     if match := _URL_STYLE.fullmatch(remote_url):
         is_web = match["scheme"].startswith("http")
         origin = f"{match['scheme']}://{match['host']}{match['port'] or ''}" if is_web else None

@@ -14,13 +14,19 @@ MOST_BYTES = 16 << 20
 
 
 def refs_request(repository: str, max_bytes: int) -> Request:
-    """With no credentials: what only they can see is no use to a reader."""
+    """Returns the request for a repository's refs.
+
+    It has no credentials, since what only they can see is no use to a reader.
+    """
     url = f"{repository}.git/info/refs?service=git-upload-pack"
     return Request("GET", url, {"Accept": "*/*"}, min(max_bytes, MOST_BYTES), binary=True)
 
 
 def greeting_request(repository: str) -> Request:
-    """In version 2 of the protocol the same URL lists no refs, but shows that the repository is there."""
+    """Returns a request that shows whether a repository is there.
+
+    In version 2 of the protocol, the same URL lists no refs.
+    """
     return Request("GET", refs_request(repository, 0).url, {"Accept": "*/*", "Git-Protocol": "version=2"})
 
 
@@ -29,7 +35,10 @@ def is_from_git(response: Response) -> bool:
 
 
 class RefList:
-    """It may be cut short, so it shows what is there and never what is not."""
+    """A host's list of a repository's refs.
+
+    It may be cut short, so it shows what is there and never what is not.
+    """
 
     def __init__(self, body: bytes) -> None:
         text = body.decode(errors="replace")

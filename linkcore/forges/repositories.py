@@ -17,7 +17,7 @@ class Revisions(Struct, frozen=True):
 
 
 class Repositories:
-    """Each is named by the URL of its home page."""
+    """What hosts have shown of repositories, each of which is named by the URL of its home page."""
 
     def __init__(self, network: Network) -> None:
         self._network = network
@@ -26,7 +26,7 @@ class Repositories:
         self._revisions: dict[str, Revisions | None] = {}
 
     def known_public(self, repository: str) -> bool | None:
-        """With no request. None if it is not known."""
+        """Whether strangers can see a repository, or None if only a request would tell."""
         key = repository.lower()
         if key not in self._public:
             self._public[key] = self._network.cache.get(f"public {key}", bool)
@@ -37,7 +37,10 @@ class Repositories:
         self._network.cache.put(f"public {repository.lower()}", is_public, self._ttl_s)
 
     def is_public(self, repository: str) -> bool | None:
-        """None if the host would not say. Not for a task, which awaits `ask_if_public`."""
+        """Whether strangers can see a repository, or None if the host would not say.
+
+        It blocks, so a task awaits `ask_if_public` in its place.
+        """
         if self.known_public(repository) is None:
             self._wait_for(repository, partial(self.ask_if_public, repository))
         return self.known_public(repository)
@@ -51,7 +54,10 @@ class Repositories:
             self.note_public(repository, answer.status != 404)
 
     def revisions(self, repository: str) -> Revisions | None:
-        """None if the host would not list them. Not for a task, which awaits `list_refs`."""
+        """Returns a repository's default branch and tags, or None if the host would not list them.
+
+        It blocks, so a task awaits `list_refs` in its place.
+        """
         key = repository.lower()
         if key not in self._revisions:
             self._revisions[key] = self._network.cache.get(f"revisions {key}", Revisions)
@@ -60,7 +66,10 @@ class Repositories:
         return self._revisions[key]
 
     async def list_refs(self, repository: str, max_bytes: int) -> RefList | None:
-        """A redirect is not followed: the links of a renamed repository need their fixes."""
+        """Asks the host for a repository's refs.
+
+        A redirect is not followed: the links of a renamed repository need their fixes.
+        """
         request = refs_request(repository, max_bytes)
         if self._network.access.why_skipped(request.url):
             return None

@@ -50,13 +50,13 @@ class Generator:
         return None
 
     def describe(self, file: Path, config: Mapping[str, Any]) -> Description:
-        """The project whose config `file` has these values, raw or as the generator has loaded them."""
+        """Returns the project whose config has these values, raw or as the generator has loaded them."""
         raise NotImplementedError
 
     def read(self, file: Path, site_dir: Path | None = None, *, may_run: bool = False) -> Description:
-        """All that can be known without a plugin. `site_dir` is given if it is not the config's own.
+        """Returns all that can be known without a plugin.
 
-        A config that is code is run only with `may_run`.
+        `site_dir` is given if it is not the config's own. A config that is code is run only with `may_run`.
         """
         raise NotImplementedError
 
@@ -69,11 +69,11 @@ class Generator:
         return False
 
     def documented_code(self, project: Project) -> list[Path]:
-        """The modules and packages whose docstrings the built site shows. Some may not exist."""
+        """Returns the modules and packages whose docstrings the built site shows. Some may not exist."""
         return []
 
     def place_of_setting(self, project: Project, name: str) -> Place | None:
-        """Where a setting stands in the config."""
+        """Returns where a setting stands in the config."""
         return None
 
     def is_draft(self, project: Project, path: str | Path, source: SourceFile) -> bool:
@@ -87,7 +87,7 @@ class Generator:
         )
 
     def as_once_configured(self, project: Project, old_config: bytes) -> Project:
-        """The project, with the drafts that an earlier text of its config file gave it."""
+        """Returns the project, with the drafts that an earlier text of its config file gave it."""
         return project
 
     def redirect_writer(self, project: Project, read: Read) -> RedirectWriter:
@@ -182,7 +182,10 @@ class Project(Struct, kw_only=True):
         return site_url + url[len(self.preview_url) :] if is_on_preview else url
 
     def require_fresh_build(self, advice: str = "build again") -> None:
-        """A verdict on an old build says nothing of today's sources."""
+        """Raises LinkguardError if the sources have changed since the build.
+
+        A verdict on an old build says nothing of today's sources.
+        """
         if not self.changed_sources:
             return
         first, *others = self.changed_sources

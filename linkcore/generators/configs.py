@@ -20,7 +20,10 @@ _EXTRA = ("abbr", "attr_list", "def_list", "fenced_code", "footnotes", "md_in_ht
 
 
 def site_url_from(value: object) -> str:
-    """In the form that settings give it. Empty unless the value is a URL, `//host` or a bare `/path`."""
+    """Returns a config's URL in the form that settings give it.
+
+    It is empty unless the value is a URL, `//host` or a bare `/path`.
+    """
     if not isinstance(value, str) or value == "/" or not value.lower().startswith(("/", "http:", "https:")):
         return ""
     url = urls.resolve(value, urls.NO_SITE)
@@ -32,7 +35,7 @@ def normal(path: Path) -> Path:
 
 
 def template_pattern(template: str) -> str:
-    """A regular expression for the paths that a template such as `tag/{slug}.html` can give."""
+    """Returns a regular expression for the paths that a template such as `tag/{slug}.html` can give."""
     pattern = ""
     for part in re.split(r"(\{[^{}]*\})", template):
         if not part.startswith("{"):
@@ -48,7 +51,7 @@ def template_pattern(template: str) -> str:
 
 
 def first_place(start: str, files: list[Path], root: Path) -> Place | None:
-    """The first line that begins as the pattern says, and the value after that."""
+    """Returns the first line that begins as the pattern says, and the value after that."""
     for file in files:
         try:
             text = file.read_text("utf-8-sig", "replace")
@@ -61,7 +64,7 @@ def first_place(start: str, files: list[Path], root: Path) -> Place | None:
 
 
 def extension_names(extensions: Iterable[object]) -> tuple[str, ...]:
-    """Python-Markdown's, with those that `extra` stands for."""
+    """Returns the short names of Python-Markdown's extensions, with those that `extra` stands for."""
     names = [name.removeprefix("markdown.extensions.") for name in extensions if isinstance(name, str)]
     if "extra" in names or "pymdownx.extra" in names:
         names += _EXTRA
@@ -88,7 +91,10 @@ def _compiled(lines: tuple[str, ...]) -> Any:
 
 @contextlib.contextmanager
 def reporting_wrong_types(file: Path) -> Iterator[None]:
-    """The generator checks its config's values; when it is not there to do so, any value can turn up."""
+    """Turns the errors that a config's wrong types cause into a LinkguardError.
+
+    The generator checks its config's values; when it is not there to do so, any value can turn up.
+    """
     try:
         yield
     except (TypeError, AttributeError) as error:

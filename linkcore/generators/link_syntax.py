@@ -79,7 +79,7 @@ class LinkSyntax:
     value_holders: tuple[str, ...] = ("",)  # what a template puts before the keys of a value
 
     def use_of(self, keys: KeyPath) -> SettingUse:
-        """What the generator does with the value that has these keys."""
+        """Returns what the generator does with the value that has these keys."""
         names = [key for key in keys if isinstance(key, str)]
         words = _words(names[-1]) if names else []
         if not words:
@@ -92,7 +92,7 @@ class LinkSyntax:
         return SettingUse(LinkLikelihood.UNKNOWN)
 
     def documented_objects(self, built_page: str) -> set[str]:
-        """The dotted names of the Python objects whose docstrings a built page shows."""
+        """Returns the dotted names of the Python objects whose docstrings a built page shows."""
         return set()
 
 

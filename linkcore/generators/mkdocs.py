@@ -158,7 +158,10 @@ class MkDocs(Generator):
 
 
 def _adopt_built_version(project: Project) -> None:
-    """After `mike deploy`, the site in the folder is one version's, with a URL that the config lacks."""
+    """Gives the project the version and the URL that its built site has.
+
+    After `mike deploy`, the site in the folder is one version's, with a URL that the config lacks.
+    """
     versions = project.versions
     if project.site_dir is None or versions is None or not versions.root_url:
         return
@@ -184,7 +187,7 @@ def _custom_dir(theme: Any) -> str | None:
 
 
 def _extension_paths(extensions: Mapping[str, Any], option: str) -> list[str]:
-    """The Markdown extensions' values of an option that is a path or a list of them."""
+    """Returns the Markdown extensions' values of an option that is a path or a list of them."""
     paths = []
     for options in extensions.values():
         value = options.get(option) if isinstance(options, dict) else None
@@ -201,7 +204,10 @@ def _expanded(path: str, root: Path, docs: Path) -> Path:
 
 
 def _edit_template(config: Mapping[str, Any]) -> str:
-    """What `edit_uri_template`, `edit_uri` or their default comes to. Empty if pages have no edit link."""
+    """Returns what `edit_uri_template`, `edit_uri` or their default comes to.
+
+    Empty if pages have no edit link.
+    """
     if template := config.get("edit_uri_template"):
         return str(template)
     folder = config.get("edit_uri")

@@ -18,7 +18,7 @@ _INHERIT = r"""(?m)^INHERIT: *["']?([^"'#\n]+)"""
 
 
 def read_config(file: Path, depth: int = 0, *, text: bytes = b"") -> dict[str, Any]:
-    """With `text`, as if the file held that."""
+    """Returns a config's values with those that it inherits. `text` stands in for the file's own content."""
 
     class Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
         pass
@@ -38,7 +38,7 @@ def read_config(file: Path, depth: int = 0, *, text: bytes = b"") -> dict[str, A
 
 
 def lineage(file: Path) -> list[Path]:
-    """The config and those that it inherits from, which MkDocs forgets once it has merged them."""
+    """Returns the config and those that it inherits from, which MkDocs forgets once it has merged them."""
     files = [file]
     with contextlib.suppress(OSError):
         while len(files) < _MAX_INHERITED:
@@ -50,7 +50,7 @@ def lineage(file: Path) -> list[Path]:
 
 
 def options_by_name(entries: Any) -> dict[str, Any]:
-    """The options of each plugin or extension. MkDocs takes them as a list or as a mapping."""
+    """Returns the options of each plugin or extension. MkDocs takes them as a list or as a mapping."""
     if not isinstance(entries, list):
         entries = [entries or {}]
     found: dict[str, Any] = {}

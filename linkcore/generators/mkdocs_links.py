@@ -41,7 +41,7 @@ class MkDocsLinks(LinkSyntax):
         return super().use_of(keys)
 
     def documented_objects(self, built_page: str) -> set[str]:
-        """mkdocstrings gives each object's heading the object's name as its id."""
+        """Returns the ids on a page of mkdocstrings, which gives each object's heading the object's name."""
         if "doc-object" not in built_page:
             return set()
         return set(re.findall(r"""\sid=["']?([\w.]++)["'\s>]""", built_page))

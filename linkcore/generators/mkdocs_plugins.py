@@ -30,7 +30,10 @@ _MAX_INVENTORY_BYTES = 1 << 25
 
 
 def source_makers(config: Mapping[str, Any], plugins: Plugins) -> tuple[str, ...]:
-    """Names them alike from the raw config and the loaded one, which counts hooks among its plugins."""
+    """Returns the hooks and plugins that may add sources.
+
+    It names them alike from the raw config and the loaded one, which counts hooks among its plugins.
+    """
     hooks = list(config.get("hooks") or ())
     names = [re.sub(r"^material/| #\d+$", "", name) for name in plugins if name not in hooks]
     unknown = [name for name in dict.fromkeys(names) if not re.fullmatch(_PLAIN_PLUGINS, name)]
@@ -43,7 +46,7 @@ def keeps_written_links(plugin: str) -> bool:
 
 
 def blog_listings(plugins: Plugins) -> str:
-    """A pattern for the archives, categories, authors and further pages of Material's blog."""
+    """Returns a pattern for the archives, categories, authors and further pages of Material's blog."""
     patterns = []
     for name, options in plugins.items():
         if not re.fullmatch(r"(?:material/)?blog(?: #\d+)?", name):  # MkDocs numbers a second instance
@@ -61,7 +64,7 @@ def blog_listings(plugins: Plugins) -> str:
 
 
 def print_pages(plugins: Plugins) -> set[str]:
-    """mkdocs-print-site copies every page into one, and breaks links there in ways that no edit can mend."""
+    """Returns the pages of mkdocs-print-site, which copies every page into one and breaks links there."""
     if "print-site" not in plugins:
         return set()
     name = plugins["print-site"].get("print_page_basename", "print_page")
@@ -69,7 +72,10 @@ def print_pages(plugins: Plugins) -> set[str]:
 
 
 def mike_versions(config: Mapping[str, Any], plugins: Plugins, site_url: str) -> Versions | None:
-    """mike names the version in the environment, and adds it or its canonical alias to site_url."""
+    """Returns the site's versions, if mike deploys it.
+
+    The environment names the version, and mike adds that or its canonical alias to site_url.
+    """
     current = os.environ.get("MIKE_DOCS_VERSION", "")
     selector = (config.get("extra") or {}).get("version")
     if not isinstance(selector, Mapping):
@@ -83,7 +89,7 @@ def mike_versions(config: Mapping[str, Any], plugins: Plugins, site_url: str) ->
 
 
 def version_built(site_dir: Path, root_url: str) -> str:
-    """The version that mike built the site as, by its sitemap. Empty after a plain build."""
+    """Returns the version that mike built the site as, by its sitemap. Empty after a plain build."""
     try:
         sitemap = (site_dir / "sitemap.xml").read_text("utf-8", "replace")
     except OSError:
@@ -95,12 +101,15 @@ def version_built(site_dir: Path, root_url: str) -> str:
 
 
 def is_mikes_copy(config_file: Path) -> bool:
-    """mike adds itself to the plugins in a copy of the config, which it deletes after the build."""
+    """Whether a config is the copy that mike makes to add itself, and deletes after the build."""
     return config_file.name.startswith("mike-mkdocs")
 
 
 def code_folders(plugins: Plugins) -> list[str]:
-    """Where mkdocstrings looks for packages. An installed one is most often the project's, in `src`."""
+    """Returns where mkdocstrings looks for packages.
+
+    An installed one is most often the project's, in `src`.
+    """
     if "mkdocstrings" not in plugins:
         return []
     python = (plugins["mkdocstrings"].get("handlers") or {}).get("python") or {}
@@ -108,7 +117,7 @@ def code_folders(plugins: Plugins) -> list[str]:
 
 
 def scripts(config: Mapping[str, Any], plugins: Plugins) -> list[str]:
-    """The files and folders of hooks, gen-files and macros. Some may not exist."""
+    """Returns the files and folders of hooks, gen-files and macros. Some may not exist."""
     names = [*(config.get("hooks") or ()), *plugins.get("gen-files", {}).get("scripts", ())]
     if "macros" in plugins:
         macros = plugins["macros"]
@@ -120,7 +129,10 @@ def scripts(config: Mapping[str, Any], plugins: Plugins) -> list[str]:
 
 
 def documented_packages(site_dir: Path) -> set[str]:
-    """mkdocstrings lists what it has documented in a Sphinx inventory: four lines, then zlib's data."""
+    """Returns the top-level packages that the site documents.
+
+    They are listed in a Sphinx inventory, which is four lines and then zlib's data.
+    """
     try:
         packed = (site_dir / "objects.inv").read_bytes().split(b"\n", 4)[-1]
         entries = zlib.decompressobj().decompress(packed, _MAX_INVENTORY_BYTES)

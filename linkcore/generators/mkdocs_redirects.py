@@ -103,7 +103,7 @@ class MkDocsRedirectWriter(RedirectWriter):
 
     @cached_property
     def _configs(self) -> dict[Path, Node | None]:
-        """Those that take precedence first."""
+        """The parsed config and those that it inherits from, in their order of precedence."""
         configs = {}
         for file in lineage(self.project.config_file) if self.project.config_file else []:
             try:
@@ -137,7 +137,7 @@ class MkDocsRedirectWriter(RedirectWriter):
 
 
 def _add_redirect(plugin: _Plugin, line: str) -> list[Edit]:
-    """Empty where the config's layout leaves no safe place."""
+    """Returns the edits that add a line to `redirect_maps`, or none if the layout leaves no safe place."""
     maps = plugin.maps
     if maps and isinstance(maps.value, MappingNode):
         if _is_flow(maps.value):
@@ -163,7 +163,10 @@ def _add_redirect(plugin: _Plugin, line: str) -> list[Edit]:
 
 
 def _in_braces(text: str, name: Node, line: str) -> list[Edit]:
-    """For a bare name in a list. The last edit takes in a character, so that it follows every entry."""
+    """Returns the edits that give a bare name in a list its options.
+
+    The last edit takes in a character, so that it follows every entry.
+    """
     start, end = name.start_mark.index, name.end_mark.index
     return [
         Edit(start, end, f"{{{_PLUGIN}: {{{_OPTION}: {{"),
@@ -194,7 +197,7 @@ def _is_flow(node: Node | None) -> bool:
 
 
 def _entries(node: Node | None) -> list[_Entry]:
-    """MkDocs takes its plugins as a mapping, or as a list of names and mappings."""
+    """Returns the entries of a mapping, or of a list of names and mappings, as MkDocs takes its plugins."""
     if isinstance(node, MappingNode):
         return [_Entry(key, value) for key, value in node.value]
     entries = []

@@ -146,7 +146,7 @@ def _has_plugin(config: Mapping[str, Any]) -> bool:
 
 
 def _excluded_sources(config: Mapping[str, Any]) -> tuple[str, ...]:
-    """Articles and pages are read only from their folders."""
+    """Returns the lines, as in .gitignore, for the files of which Pelican makes no page."""
     lines = []
     folders = [*config.get("ARTICLE_PATHS", [""]), *config.get("PAGE_PATHS", ["pages"])]
     folders = [posixpath.normpath(folder) for folder in folders]
@@ -176,14 +176,17 @@ def _is_the_projects_own(path: Path) -> bool:
 
 
 def _templates(config: Mapping[str, Any], defaults: Mapping[str, str]) -> list[str]:
-    """A kind of page is turned off by an empty value, or by False. Each i18n subsite has them too."""
+    """Returns the `SAVE_AS` templates of these settings.
+
+    A kind of page is turned off by an empty value, or by False. Each i18n subsite has them too.
+    """
     templates = [config.get(name, default) for name, default in defaults.items()]
     subsites = ["", *(f"{language}/" for language in config.get("I18N_SUBSITES", ()))]
     return [f"{subsite}{template}" for template in templates if template for subsite in subsites]
 
 
 def _distinct_templates(config: Mapping[str, Any], defaults: Mapping[str, str]) -> list[str]:
-    """Those by whose paths a page can be told from an article."""
+    """Returns the templates by whose paths a page can be told from an article."""
     examples = [_example_of(template) for template in _templates(config, _CONTENT)]
     distinct = []
     for template in _templates(config, defaults):
@@ -210,7 +213,7 @@ def _listing_pattern(config: Mapping[str, Any]) -> str:
 
 
 def _further_page(first_page: str, template: str) -> str:
-    """A template of PAGINATION_PATTERNS, filled in with all but the page's number."""
+    """Returns a template of PAGINATION_PATTERNS, filled in with all but the page's number."""
     name, extension = posixpath.splitext(first_page)
     values = {
         "{save_as}": first_page,

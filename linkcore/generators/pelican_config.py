@@ -17,7 +17,7 @@ class PlainValues(NamedTuple):
 
 
 def run_config(file: Path) -> dict[str, Any]:
-    """As Pelican does."""
+    """Runs a settings file as Pelican does, and returns its names."""
     sys.path.insert(0, str(file.parent))
     try:
         with contextlib.redirect_stdout(sys.stderr):
@@ -29,7 +29,7 @@ def run_config(file: Path) -> dict[str, Any]:
 
 
 def read_plain_values(file: Path) -> PlainValues:
-    """The top-level `NAME = literal` and `NAME = OTHER` lines. Nothing in the file is run."""
+    """Returns the top-level `NAME = literal` and `NAME = OTHER` lines. Nothing in the file is run."""
     try:
         with warnings.catch_warnings(action="ignore"):  # of bad escapes, which are Pelican's to report
             module = ast.parse(file.read_bytes())
@@ -59,7 +59,7 @@ def read_plain_values(file: Path) -> PlainValues:
 
 
 def _changed_names(statement: Any) -> set[str]:
-    """What a statement may change: by `NAME = …`, `NAME[key] = …`, `NAME.update(…)` or an import."""
+    """Returns what a statement may change: by `NAME = …`, `NAME[key] = …`, `NAME.update(…)` or an import."""
     names = set()
     for node in ast.walk(statement):
         match node:

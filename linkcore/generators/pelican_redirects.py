@@ -30,7 +30,7 @@ class PelicanRedirectWriter(RedirectWriter):
 
 
 def _old_slug(move: PageMove, likely_slugs: list[str]) -> str | None:
-    """None unless the two paths differ in their slugs alone."""
+    """Returns the slug that the page had, or None unless the two paths differ in their slugs alone."""
     # Pelican transliterates other scripts, so the last resort is the path's last name.
     last_name = _LAST_NAME.search(move.new_page)
     for slug in filter(None, [*likely_slugs, last_name[1] if last_name else ""]):
@@ -42,6 +42,6 @@ def _old_slug(move: PageMove, likely_slugs: list[str]) -> str | None:
 
 
 def _slugify(title: str) -> str:
-    """As Pelican's default substitutions do."""
+    """Returns the slug that Pelican's default substitutions make of a title."""
     plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode()
     return re.sub(r"[-\s]+", "-", re.sub(r"[^\w\s-]", "", plain).strip()).lower()

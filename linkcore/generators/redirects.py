@@ -30,7 +30,10 @@ class RedirectEdit(NamedTuple):
 
 
 class RedirectWriter:
-    """These answers are for an unknown generator, which may drop the raw HTML in Markdown."""
+    """Makes the edits that keep a URL.
+
+    These answers are for an unknown generator, which may drop the raw HTML in Markdown.
+    """
 
     renders_raw_html = False
 
@@ -38,11 +41,11 @@ class RedirectWriter:
         self.read = read
 
     def keep_page(self, move: PageMove) -> RedirectEdit | None:
-        """None leaves it to the host's rules."""
+        """Returns how the generator keeps a moved page's URL, or None to leave that to the host's rules."""
         return None
 
     def retarget(self, old_source: Path, new_source: Path) -> dict[Path, list[Edit]]:
-        """The edits by which the generator's own redirects follow a source that has moved."""
+        """Returns the edits by which the generator's own redirects follow a source that has moved."""
         return {}
 
     def keep_anchor(self, anchor: str, file: Path, form: str, heading: Heading) -> RedirectEdit:
@@ -59,6 +62,9 @@ class RedirectWriter:
 
 
 def anchor_mark(anchor: str) -> str:
-    """The anchor comes from a published page, so it must not be able to become markup or a template."""
+    """Returns an empty element with this id.
+
+    The anchor comes from a published page, so it must not be able to become markup or a template.
+    """
     inert = re.sub(r"[{}\[\]`*\\$\x00-\x1f]", lambda char: f"&#{ord(char[0])};", html.escape(anchor))
     return f'<span id="{inert}"></span>'

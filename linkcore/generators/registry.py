@@ -41,7 +41,7 @@ def config_in(folder: Path) -> ConfigFile | None:
 
 
 def config_at(file: Path) -> ConfigFile | None:
-    """None for a file whose ending is no generator's."""
+    """Returns the config file with its generator, or None if its ending is no generator's."""
     for generator in GENERATORS:
         if file.suffix.lower() in generator.config_suffixes:
             return ConfigFile(generator, file)
@@ -49,12 +49,12 @@ def config_at(file: Path) -> ConfigFile | None:
 
 
 def usual_configs() -> str:
-    """For messages."""
+    """Returns the usual names of config files, as a message lists them."""
     return " or ".join(generator.config_names[0] for generator in GENERATORS)
 
 
 def leftover_placeholder(link: str) -> LeftoverPlaceholder | None:
-    """Any generator's, since a folder or a crawled site does not say what made it."""
+    """Returns a placeholder of any generator in the link, since a plain folder does not say what made it."""
     for generator in GENERATORS:
         if generator.placeholder and (found := generator.placeholder.search(link)):
             return LeftoverPlaceholder(generator, found[0])
@@ -62,7 +62,7 @@ def leftover_placeholder(link: str) -> LeftoverPlaceholder | None:
 
 
 def placeholder_of(link: str) -> Placeholder | None:
-    """The one that a link starts with."""
+    """Returns the placeholder that a link starts with."""
     if not link.startswith(("{", "|", "%")):
         return None
     if placeholder := pelican_links.placeholder_of(link):

@@ -24,7 +24,10 @@ class Versions(Struct, frozen=True):
 
 
 def versions_at(site_url: str, current: str, aliases: tuple[str, ...]) -> Versions:
-    """`site_url` is either the root or, in a build for deployment, one version's folder."""
+    """Returns the versions of a site.
+
+    `site_url` is either the root or, in a build for deployment, one version's folder.
+    """
     if not site_url:
         return Versions("", current, aliases)
     folder = urls.as_folder(site_url)

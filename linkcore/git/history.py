@@ -49,7 +49,7 @@ class FileChange(NamedTuple):
 
 
 class Refs(NamedTuple):
-    """Each name's commit."""
+    """The commit of each ref."""
 
     commits: dict[str, str]
     symbolic: dict[str, str]  # such as refs/remotes/origin/HEAD: the ref that it stands for
@@ -182,7 +182,7 @@ class Repository(Git):
         return self.answer("rev-parse", "--is-shallow-repository") == "true"
 
     def changes_since(self, commit: str) -> list[FileChange]:
-        """Between a commit and the files as they are now, untracked ones included."""
+        """Returns how the files differ now from a commit, untracked ones included."""
         had_met_gap = self._has_met_gap
         try:
             tracked = list(self._changes("diff", *_RAW, *_FIND_RENAMES, commit, "--"))
@@ -267,7 +267,7 @@ class Repository(Git):
 
     @cached_property
     def shallow_cutoff(self) -> datetime.date | None:
-        """In a shallow clone, the day that every file older than the clone seems to be from."""
+        """The day that every file older than a shallow clone seems to be from; None in any other clone."""
         if self.first_commit_dates and self.is_shallow:
             return min(self.first_commit_dates.values())
         return None

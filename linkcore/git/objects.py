@@ -97,7 +97,7 @@ class Git:
             return ""
 
     def contents(self, blobs: list[str]) -> list[bytes | None]:
-        """As `blobs`, but each is read once."""
+        """Returns what `blobs` does, and keeps it so that each is read once."""
         if unread := [blob for blob in dict.fromkeys(blobs) if blob not in self._contents]:
             self._contents.update(zip(unread, self.blobs(unread), strict=True))
         return [self._contents[blob] for blob in blobs]

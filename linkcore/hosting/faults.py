@@ -16,7 +16,10 @@ class RuleFault(Code):
 
 
 def faulty_rules(hosting: Hosting, file_at: FileAt, files: Collection[str] = ()) -> list[Problem]:
-    """`files` are the build's; with them, a rule into a folder that is not there is found too."""
+    """Returns a problem for each rule that leads nowhere, or in a loop.
+
+    `files` are the build's; with them, a rule into a folder that is not there is found too.
+    """
     check = _RuleCheck(hosting, file_at, files)
     problems = []
     for rule in hosting.rules:
@@ -58,7 +61,10 @@ class _RuleCheck:
         return None
 
     def _of_many_targets(self, rule: Rule, start: str) -> Problem | None:
-        """`start` is the URL that all its targets begin with."""
+        """Returns the problem of a rule with a placeholder in its destination.
+
+        `start` is the URL that all its targets begin with.
+        """
         folder = urls.decode(start.removeprefix(self._hosting.site_url)).rstrip("/")
         has_files = not self._files or _any_starts_with(self._files, folder)
         if has_files and not rule.forced:

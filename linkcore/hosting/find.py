@@ -91,7 +91,7 @@ class _HostFiles:
                 self._paths[name] = path
 
     def _look_above(self) -> None:
-        """A config at the top of the repository is this site's if it publishes a folder of this project."""
+        """Finds the host's configs at the top of the repository that publish a folder of this project."""
         for name in ("netlify.toml", "vercel.json"):
             if name in self._paths:
                 continue
@@ -135,7 +135,7 @@ class _HostFiles:
         return rules
 
     def config(self, name: str) -> dict[str, Any]:
-        """Empty if the file is absent or does not parse."""
+        """Returns a config's values, or none if the file is absent or does not parse."""
         if name in self._paths and name not in self._configs:
             try:
                 self._configs[name] = _parse(name, self._text(name))
@@ -164,7 +164,7 @@ class _HostFiles:
         return relative(os.fspath(path), self._project.root)
 
     def _source_of(self, built: Path) -> Path:
-        """The file that the generator copied. One that a template or a plugin wrote has none."""
+        """Returns the file that the generator copied. One that a template or a plugin wrote has none."""
         for path in self._possible_sources(built.name):
             is_source = path != built and not leads_out(path, self._top)
             if is_source and os.access(path, os.R_OK) and filecmp.cmp(path, built, shallow=False):

@@ -17,7 +17,10 @@ _DESTINATION_KEY = re.compile(r"\s*(?:to|destination)\s*=")
 
 
 def parse_redirects(text: str, file: str) -> list[Rule]:
-    """Each line is `from [name=value ...] [to] [status[!]] [condition ...]`."""
+    """Returns the rules of a `_redirects` file.
+
+    Each line is `from [name=value ...] [to] [status[!]] [condition ...]`.
+    """
     rules = []
     for number, line in enumerate(text.split("\n"), 1):
         words = line.split()
@@ -69,7 +72,7 @@ def parse_netlify_toml(config: dict[str, Any], text: str, file: str) -> list[Rul
 
 
 def _destination_lines(text: str) -> list[int]:
-    """For each `[[redirects]]`, the line of its `to`, or else its first."""
+    """Returns for each `[[redirects]]` the line of its `to`, or else its first."""
     lines = []
     in_rule = False
     for number, line in enumerate(text.split("\n"), 1):
@@ -101,7 +104,10 @@ def _parse_table(table: dict[str, Any], file: str, line: int | None) -> Rule | N
 
 
 def _lacks_destination(status: int, destination: str) -> bool:
-    """Only a redirect needs one: `/admin/* 200! Role=admin` serves each path as itself."""
+    """Whether a rule needs a destination and has none.
+
+    Only a redirect needs one: `/admin/* 200! Role=admin` serves each path as itself.
+    """
     return not destination and 300 <= status < 400
 
 

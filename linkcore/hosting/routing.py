@@ -57,7 +57,10 @@ class Hosting:
         self._root = self._root_of_rules()
 
     def _root_of_rules(self) -> str:
-        """The URL that rules mean by `/`. Those that never name the site's sub-path are behind a proxy."""
+        """Returns the URL that rules mean by `/`.
+
+        Those that never name the site's sub-path are behind a proxy.
+        """
         prefix = self._site_path.rstrip("/")
         for rule in self.rules:
             if rule.origin or any(f"{p}/".startswith(prefix + "/") for p in (rule.source, rule.destination)):
@@ -68,11 +71,11 @@ class Hosting:
         return urls.path_below(self.site_url, url) is not None
 
     def url_of(self, path: str) -> str:
-        """Of a path as the rules have it."""
+        """Returns the URL of a path as the rules have it."""
         return urls.page_url(path.lstrip("/"), self._root)
 
     def follow(self, url: str, file_at: FileAt) -> End:
-        """A fragment is kept until a rule gives another."""
+        """Returns where the rules take a URL in the end. A fragment is kept until a rule gives another."""
         end = End(None, url)
         while self.is_on_site(end.url):
             file = file_at(end.url)
@@ -91,7 +94,10 @@ class Hosting:
         return end
 
     def route(self, url: str, has_file: bool, file_at: FileAt | None = None) -> Route | None:
-        """The first rule for a URL of the site. With `file_at`, one that could not help is passed over."""
+        """Returns the first rule for a URL of the site.
+
+        With `file_at`, one that could not help is passed over.
+        """
         if not has_file and urls.path(url).startswith(self.platform.services):
             return Route(Effect.UNKNOWN, url, None)
         if not self.rules or (has_file and not self.overrides_files):
@@ -115,7 +121,7 @@ class Hosting:
         return possible
 
     def route_of(self, match: RuleMatch, url: str) -> Route:
-        """Where a rule takes a URL, were it to apply."""
+        """Returns where a rule takes a URL, were it to apply."""
         rule, destination = match
         if destination.startswith("/") and not destination.startswith("//"):
             target = urls.resolve("." + destination, self._root)
@@ -153,7 +159,7 @@ class Hosting:
         return True
 
     def _changes_nothing(self, route: Route, url: str) -> bool:
-        """Of a forced rule that would put one page in place of all the others, or only changes a slash."""
+        """Whether a forced rule would only change a slash, or put one page in place of all the others."""
         if route.effect is Effect.FALLBACK:
             return True
         if self.platform.rules_ignore_slash:  # then such a rule matches its own target, and loops

@@ -78,7 +78,7 @@ class RuleIndex:
         return path.rstrip("/") if self._ignores_slash else path
 
     def matches(self, path: str) -> Iterator[RuleMatch]:
-        """In the order in which the host tries them."""
+        """Yields the rules that fit a path, in the order in which the host tries them."""
         segments = set(path.split("/"))
         numbers = list(self._by_path.get(self._key(path), ()))
         for segment in segments:

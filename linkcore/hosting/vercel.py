@@ -42,7 +42,7 @@ def _entries(section: object, lines: list[int]) -> Iterator[tuple[dict[str, Any]
 
 
 def _destination_lines(text: str) -> dict[str, list[int]]:
-    """For each object in each list at the top, the line of its destination, or else its first."""
+    """Returns for each object in each list at the top the line of its destination, or else its first."""
     lines: dict[str, list[int]] = {}
     section: list[int] = []
     line, depth = 1, 0
@@ -91,7 +91,10 @@ def _rule(entry: dict[str, Any], section: str, file: str, line: int, forced: boo
 
 
 def _is_valid(regex: str) -> bool:
-    """Most are made of our own parts alone, and compiling thousands would take long."""
+    """Whether a pattern compiles.
+
+    Most are made of our own parts alone, and compiling thousands would take long.
+    """
     rest = re.sub(r"\\.|\(\?:|\((?:\.\*|\[\^/\]\+\?|\.\+)\)|\)\?", "", regex)
     if not re.search(r"[][(){}*+?]", rest) and regex.count("(") == regex.count(")"):
         return True

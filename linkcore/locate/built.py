@@ -31,7 +31,7 @@ class BuiltPage:
         self._searches = 0
 
     def line_of(self, link: str) -> int | None:
-        """The first line that has the link."""
+        """Returns the first line that has the link."""
         self._searches += 1
         if self._searches <= _MOST_SEARCHES and (first := self._search(link)):
             return self.file.text.count("\n", 0, first.start) + 1
@@ -39,7 +39,7 @@ class BuiltPage:
         return self.file.line(occurrences[0].start) if occurrences else None
 
     def occurrences(self, link: str) -> list[Occurrence]:
-        """Where the page has that link."""
+        """Returns where the page has that link."""
         self._searches += 1
         is_single = self._searches <= _MOST_SEARCHES and self.file.text.count(f'="{link}"') == 1
         if is_single and (only := self._search(link)):
@@ -51,7 +51,7 @@ class BuiltPage:
         return [occurrence for occurrence in alike if occurrence.link == link.strip()] or alike
 
     def _search(self, link: str) -> Occurrence | None:
-        """The first copy of the link, where that is plain without reading the markup."""
+        """Returns the first copy of the link, where that is plain without reading the markup."""
         quoted, text = f'="{link}"', self.file.text
         start = text.find(quoted)
         if start < 0 or not text.endswith(("href", "src"), 0, start):
@@ -93,7 +93,7 @@ class BuiltPage:
         return set(map(unescape_entities, re.findall(r">((?:https?://|www\.)[^<>]*)</a>", self.file.text)))
 
     def quoted(self, link: str, rivals: list[SourceLink]) -> list[SourceLink]:
-        """The rivals whose words the page repeats around that link."""
+        """Returns the rivals whose words the page repeats around that link."""
         if not rivals:
             return []
         shown = []
@@ -119,7 +119,7 @@ class BuiltPages(dict[str, BuiltPage]):
 
 
 def _is_in_a_live_tag(text: str, offset: int) -> bool:
-    """False for a code sample, a comment or a script, and wherever a link may be ignored."""
+    """Whether an offset is surely in a tag, and not in a sample, a comment, a script or an ignored part."""
     if text.rfind("<", 0, offset) < text.rfind(">", 0, offset):
         return False
     if any(text.rfind(start, 0, offset) > text.rfind(end, 0, offset) for start, end in _INERT_PARTS):
@@ -128,12 +128,12 @@ def _is_in_a_live_tag(text: str, offset: int) -> bool:
 
 
 def file_name_of(page: str) -> str:
-    """A page's name is UTF-8, whatever the locale."""
+    """Returns the file system's name for a page, whose own name is UTF-8 whatever the locale."""
     return os.fsdecode(page.encode(errors="surrogateescape"))
 
 
 def _words_around(link: SourceLink) -> set[str]:
-    """Those of its own paragraph that are near it, or near the use of a definition."""
+    """Returns the words of a link's paragraph that are near it, or near the use of a definition."""
     text, occurrence = link.source.text, link.occurrence
     start, end = occurrence.start, occurrence.end
     if occurrence.used_at is not None and occurrence.used_at != UNUSED:
@@ -148,7 +148,7 @@ def _words(before: str, after: str) -> set[str]:
 
 
 def _skeleton(link: str) -> str:
-    """What is left of a link whatever the page's encoding and line breaks."""
+    """Returns what is left of a link whatever the page's encoding and line breaks."""
     if link.isascii() and link.isprintable() and " " not in link:
         return link
     return re.sub(r"[^!-~]", "", link)

@@ -40,7 +40,7 @@ class LinkPattern(NamedTuple):
 
 
 def patterns_in(sources: list[SourceFile]) -> list[LinkPattern]:
-    """The most telling first."""
+    """Returns the links with blanks in these sources, the most telling first."""
     patterns = []
     for source in sources:
         if not re.search(r"\{|%[(s]", source.text):
@@ -89,7 +89,10 @@ class SourceClues:
         return found and Clue(self.source.line(found.start()), "this line has its text")
 
     def macro_with_part(self, link: str, *, strict: bool) -> Clue | None:
-        """With `strict`, only the link's last part counts, and only beside an expression."""
+        """Returns the line of a macro that has a part of the link.
+
+        With `strict`, only the link's last part counts, and only beside an expression.
+        """
         if not self.macro_lines:
             return None
         path, _, fragment = urls.decode(link).partition("#")
@@ -104,7 +107,7 @@ class SourceClues:
         return None
 
     def _is_argument(self, word: str) -> bool:
-        """A macro's argument is a clue, however short."""
+        """Whether a word is the argument of a macro, which is a clue however short it is."""
         argument = re.compile(rf"""[(,=]\s*["']?{re.escape(word)}["']?\s*[,)]""")
         return bool(word) and any(map(argument.search, self.macro_lines.values()))
 
@@ -114,7 +117,7 @@ class SourceClues:
         return self.source.line(field.start) if field else None
 
     def likeliest_macro_line(self, link: str) -> int | None:
-        """That of a link with blanks which fits; else that of the only macro."""
+        """Returns the line of a link with blanks that fits, or else that of the only macro."""
         for pattern in self._patterns:
             if pattern.fits(link):
                 return pattern.line
@@ -126,7 +129,7 @@ class SourceClues:
 
     @cached_property
     def macro_lines(self) -> dict[int, str]:
-        """By their numbers."""
+        """The lines that have a macro, by their numbers."""
         if self.source.form == "notebook" or not _has_macro(self.source.text):
             return {}
         lines = enumerate(self.source.text.split("\n"), 1)

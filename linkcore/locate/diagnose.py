@@ -41,7 +41,7 @@ class SourceDiagnoser:
         self.generator = site.project.generator
 
     def diagnose(self, link: SourceLink, built: BuiltLink) -> Diagnosis | None:
-        """The first cause that fits; None where the sources add nothing to the verdict."""
+        """Returns the first cause that fits; None where the sources add nothing to the verdict."""
         return (
             self._url_is_not_output(link)
             or self._encoded_placeholder(link, built)
@@ -89,7 +89,7 @@ class SourceDiagnoser:
         return Diagnosis(SourceFault.ENCODED_BRACES, reason, fix)
 
     def _unfollowed_path(self, link: SourceLink, built: BuiltLink) -> Diagnosis | None:
-        """The right path of a source file, where the generator does not look for one."""
+        """Explains a link with the right path of a source file, where the generator does not look for one."""
         site, typed = self.site, link.occurrence.link
         file = named_file(typed, link.folder, site)
         if file is None or placeholder_of(typed) or file not in self._files or site.is_left_out(file):
@@ -142,7 +142,7 @@ class SourceDiagnoser:
         return Diagnosis(SourceFault.NO_SOURCE_FILE, f"{reason}; nearest is {self._name(near)}", fix)
 
     def _spare_folder(self, link: SourceLink) -> Diagnosis | None:
-        """A path from the project's root, such as `docs/guide.md`."""
+        """Explains a link whose path starts at the project's root, such as `docs/guide.md`."""
         path = re.sub(r"^(?:\.{0,2}/)+", "", urls.decode(split_link(link.occurrence.link).path))
         if not path.startswith(self._content_name):
             return None

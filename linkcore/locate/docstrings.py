@@ -23,13 +23,13 @@ class _ShownObjects:
             self.by_last_word.setdefault(name.rpartition(".")[2], []).append(name)
 
     def name_in_place(self, link: SourceLink) -> str | None:
-        """The object's own name, if the page has it. Where its package starts is not known."""
+        """Returns the object's own name, if the page has it. Where its package starts is not known."""
         steps = _full_name(link).split(".")
         names = (".".join(steps[start:]) for start in range(len(steps)))
         return next((name for name in names if name in self.names), None)
 
     def other_names(self, link: SourceLink) -> set[str]:
-        """The names under which another module may offer the object."""
+        """Returns the names under which another module may offer the object."""
         owner = link.occurrence.owner
         namesakes = self.by_last_word.get(owner.rpartition(".")[2], [])
         return {name for name in namesakes if name.endswith(f".{owner}")}
@@ -79,7 +79,7 @@ class Docstrings:
         return self._shown[page]
 
     def _surroundings(self, page: str) -> Surroundings:
-        """A docstring's links are read as if the page's source had them."""
+        """Returns where a docstring's links start, which is as if the page's source had them."""
         if parts := self._index.parts(page):
             return parts[0][1]
         site = self._site
@@ -105,7 +105,10 @@ def _full_name(link: SourceLink) -> str:
 
 
 def _clue(built: BuiltLink) -> str:
-    """A link to a page that exists keeps its fragment, and any other link its name."""
+    """Returns a word that the typed link must have.
+
+    A link to a page that exists keeps its fragment, and any other link its name.
+    """
     if built.is_elsewhere:
         return max(built.clues, key=len, default="")
     path, _, fragment = built.text.partition("#")

@@ -31,7 +31,10 @@ class Cause(NamedTuple):
 
 
 def cause_of(problem: Problem, use: Use) -> Cause:
-    """`#frag` and `www.host.org` have another target on each page, but may have one cause."""
+    """Returns what the uses that one edit would mend have in common.
+
+    `#frag` and `www.host.org` have another target on each page, but may have one cause.
+    """
     kind, fix, link = problem.verdict.kind, problem.verdict.fix, use.url.strip()
     if link.startswith("#") or kind == "invalid" or (fix and fix.kind == "scheme"):
         return Cause(kind, link)
@@ -41,7 +44,7 @@ def cause_of(problem: Problem, use: Use) -> Cause:
 
 
 def by_cause(uses: Iterable[ProblemUse]) -> list[list[ProblemUse]]:
-    """Each group is in the order of its pages."""
+    """Groups the uses by their cause, each group in the order of its pages."""
     groups = defaultdict(list)
     for bad in sorted(uses, key=lambda bad: bad.use.page):
         groups[cause_of(*bad)].append(bad)
@@ -49,7 +52,10 @@ def by_cause(uses: Iterable[ProblemUse]) -> list[list[ProblemUse]]:
 
 
 def make_finding(problem: Problem, uses: list[Use], place: Place, settings: Settings) -> Finding:
-    """The first use gives its URL. The fix is still the verdict's own, with an absolute URL."""
+    """Returns the finding for a problem at one place.
+
+    The first use gives its URL. The fix is still the verdict's own, with an absolute URL.
+    """
     verdict = problem.verdict
     severity = settings.severity_of(verdict.kind)
     assert severity, "classes that are turned off are dropped before this"
@@ -77,7 +83,10 @@ def make_finding(problem: Problem, uses: list[Use], place: Place, settings: Sett
 
 
 def in_built_files(uses: Iterable[ProblemUse], built: BuiltPages, site: SiteMap) -> list[Finding]:
-    """One finding for each cause, on the first page that has it. A page's own fragment is its own affair."""
+    """Returns one finding for each cause, on the first page that has it.
+
+    A page's own fragment is its own affair.
+    """
     findings: list[Finding] = []
     for group in by_cause(uses):
         if group[0].use.url.startswith("#") and len(group) < MANY_PAGES:
@@ -88,7 +97,7 @@ def in_built_files(uses: Iterable[ProblemUse], built: BuiltPages, site: SiteMap)
 
 
 def _original(finding: Finding, site: SiteMap) -> str | None:
-    """The source of which the built file, such as a feed written by hand, is a plain copy."""
+    """Returns the source of which the built file, such as a feed written by hand, is a plain copy."""
     project, page = site.project, finding.pages[0]
     if project.site_dir is None:
         return None

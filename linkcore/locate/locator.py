@@ -67,14 +67,14 @@ class Locator:
         return sorted(findings, key=Finding.order)
 
     def places_of(self, uses_by_target: Mapping[str, list[Use]], outbound: Container[str]) -> list[Finding]:
-        """Where links are typed, whether they work or not. The findings' class says nothing."""
+        """Returns where links are typed, whether they work or not. The findings' class says nothing."""
         unjudged = Verdict("unverifiable", "")
         return self.locate(
             [Problem(url, unjudged, uses, url in outbound) for url, uses in uses_by_target.items()]
         )
 
     def summarise(self, problems: list[Problem]) -> list[Finding]:
-        """One finding for each problem, with no line and no file read: for those that are only counted."""
+        """Returns one finding with no line for each problem, where those are only counted."""
         findings = []
         for problem in problems:
             place = problem.place or Place(problem.uses[0].page, None, problem.uses[0].url)
@@ -82,7 +82,7 @@ class Locator:
         return findings
 
     def matches(self, finding: Finding) -> list[SourceLink]:
-        """The links on a finding's line that it stands for; none if it is in no source."""
+        """Returns the links on a finding's line that it stands for; none if it is in no source."""
         if finding.built_at:
             return []
         return list(self.places.get(finding.place, {}).values())
@@ -98,7 +98,7 @@ class Locator:
         return is_typed != (finding.code is InternalCode.PREVIEW_ADDRESS)
 
     def pages_with_other_copies(self, finding: Finding) -> list[str]:
-        """The pages that would still have the link once all its places were edited."""
+        """Returns the pages that would still have the link once all its places were edited."""
         origins = self._origins.get((finding.place, finding.kind), [])
         return sorted({trace.use.page for trace, _ in origins if self.tracer.has_other_copies(trace)})
 
@@ -132,7 +132,7 @@ class Locator:
         return findings + GeneratedLinks(self.tracer).findings(generated)
 
     def _locate_outside(self, uses: list[ProblemUse]) -> list[Finding]:
-        """In files that are no part of the site, a link is just as it is typed."""
+        """Returns the findings in files that are no part of the site, where a link is just as it is typed."""
         findings: dict[tuple[Place, Kind], Finding] = {}
         by_file = defaultdict(list)
         for bad in uses:
@@ -182,7 +182,7 @@ class Locator:
         return finding
 
     def _common_fix(self, origins: list[_Origin], first: _Origin) -> Fix | None:
-        """One place can stand for many targets, and a fix has to suit them all."""
+        """Returns the fix that suits all the targets that one place stands for, if there is one."""
         by_target = {each.trace.problem.target: each for each in origins if not each.is_repeat}
         fixes = {self._fix(each) for each in by_target.values() or [first]}
         return fixes.pop() if len(fixes) == 1 else None
@@ -246,6 +246,6 @@ def _seems_sure(fix: Fix | None) -> bool:
 
 
 def _directness(origin: _Origin) -> tuple[bool, bool, str, str]:
-    """The least is the use that best shows what was typed."""
+    """Returns a key by which the use that best shows what was typed sorts first."""
     use = origin.trace.use
     return origin.is_repeat, use.url != origin.link.occurrence.link, use.page, use.url

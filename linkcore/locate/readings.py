@@ -32,7 +32,7 @@ class UrlKey(Key, frozen=True):
 
 
 class DecodedUrlKey(Key, frozen=True):
-    """Readers of markup differ in what they percent-encode."""
+    """A URL with its escapes undone, since readers of markup differ in what they percent-encode."""
 
     url: str
 
@@ -44,7 +44,7 @@ class TextKey(Key, frozen=True):
 
 
 class FileKey(Key, frozen=True):
-    """Whichever page a source file becomes."""
+    """A source file, which stands for whichever page it becomes."""
 
     path: str
     rest: str  # the query and the fragment
@@ -72,11 +72,11 @@ class BuiltLink(NamedTuple):
 
     @property
     def own_keys(self) -> list[Key]:
-        """Those that only the same link has: `a/#x`, and `#x` in `a/index.html`, share the file's."""
+        """The keys that only the same link has: `a/#x`, and `#x` in `a/index.html`, share the file's."""
         return [key for key in self.keys if isinstance(key, (UrlKey, TextKey, FileKey))]
 
     def may_be_in(self, text: str) -> bool:
-        """A search for a few words is far cheaper than a scan."""
+        """Whether a text has this link's clues. A search for a few words is far cheaper than a scan."""
         return all(clue in text for clue in self.clues)
 
 
@@ -163,7 +163,7 @@ class RelativeLink:
 
 
 def _from_site_root(link: RelativeLink) -> Iterator[Reading]:
-    """`{{ base_url }}/a/` and `{{ "a/" | url }}`."""
+    """Reads `{{ base_url }}/a/` and `{{ "a/" | url }}` from the site's root."""
     yield Reading(TextKey(link.text), link.at.root_url, weak=True)  # where no template engine ran
     base = link.at.root_url + (link.placeholder.detail if link.placeholder else "")
     yield from _as_url(link.path.lstrip("/") + link.rest, base, weak=False)
@@ -172,7 +172,7 @@ def _from_site_root(link: RelativeLink) -> Iterator[Reading]:
 
 
 def _source_file(link: RelativeLink) -> Iterator[Reading]:
-    """`a.md` becomes the URL of that file's page."""
+    """Reads `a.md` as the URL of that file's page."""
     if link.file and link.file_exists:
         yield Reading(file_key(link.file, link.rest), None, weak=False)
 
@@ -188,7 +188,7 @@ def _home_page(link: RelativeLink) -> Iterator[Reading]:
 
 
 def _absent_static_file(link: RelativeLink) -> Iterator[Reading]:
-    """It is linked where it would have been copied to."""
+    """Reads a link to a missing static file as the URL that it would have been copied to."""
     if (
         not link.file
         or link.file_exists
@@ -204,7 +204,7 @@ def _absent_static_file(link: RelativeLink) -> Iterator[Reading]:
 
 
 def _as_typed(link: RelativeLink) -> Iterator[Reading]:
-    """The generator leaves it alone, and the browser reads it against the page."""
+    """Reads a link as the browser does, against the page, where the generator leaves it alone."""
     if link.at.page_url or link.text.startswith("/"):
         yield from _as_url(_as_the_page_has_it(link), link.at.page_url or link.at.root_url, link.is_rewritten)
     else:
@@ -212,14 +212,20 @@ def _as_typed(link: RelativeLink) -> Iterator[Reading]:
 
 
 def _path_from_root(link: RelativeLink) -> Iterator[Reading]:
-    """A theme puts the site's root before a setting's path, and some generators before `/a.md`."""
+    """Reads a path from the site's root.
+
+    A theme puts the site's root before a setting's path, and some generators before `/a.md`.
+    """
     if link.path and (link.is_value or (link.may_name_source and link.path.startswith("/"))):
         for spelling in built_spellings(link.path.lstrip("/")):
             yield from _as_url(spelling + link.rest, link.at.root_url, weak=True)
 
 
 def _path_from_folder(link: RelativeLink) -> Iterator[Reading]:
-    """`a.md` is served one level down, at `a/`, and its links are adjusted to that."""
+    """Reads a path from the source's folder.
+
+    `a.md` is served one level down, at `a/`, and its links are adjusted to that.
+    """
     if not link.path or link.path.startswith("/") or link.placeholder or not link.at.page_url:
         return
     if link.may_name_source or not link.site.project.generator.owns_project:
@@ -271,7 +277,7 @@ def _as_url(link: str, base: str, weak: bool) -> Iterator[Reading]:
 
 
 def _as_the_page_has_it(link: RelativeLink) -> str:
-    """Some extensions make the links of an included file relative to the page."""
+    """Returns a link of an included file as relative to the page, which some extensions make it."""
     page_folder = os.path.dirname(link.at.page_source or "")
     if not page_folder or page_folder == link.at.folder or link.text.startswith(("/", "#", "?")):
         return link.text
@@ -282,7 +288,7 @@ def _as_the_page_has_it(link: RelativeLink) -> str:
 
 
 def _folder_url(page_url: str, page_source: str) -> str:
-    """Where the source's folder lies in the site."""
+    """Returns where the source's folder lies in the site."""
     in_own_folder = urls.address_of(urls.path(page_url)).endswith("/")
     way = "../" if in_own_folder and not is_index(page_source) else "./"
     return urls.resolve(way, page_url) or page_url

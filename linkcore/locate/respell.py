@@ -39,7 +39,7 @@ def names_a_source(link: SourceLink) -> bool:
 
 
 def file_meant(link: SourceLink, site: SiteMap) -> str | None:
-    """The source file that the generator looked for, if it looks for one behind this link."""
+    """Returns the source file that the generator looked for, if it looks for one behind this link."""
     typed = link.occurrence.link
     is_markdown = link.occurrence.syntax == "markdown" and link.source.form != "notebook"
     is_rewritten = is_markdown and site.project.generator.link_syntax.rewrites_plain_links
@@ -49,7 +49,7 @@ def file_meant(link: SourceLink, site: SiteMap) -> str | None:
 
 
 def link_to_file(link: SourceLink, file: str, site: SiteMap, rest: str | None = None) -> str:
-    """The link that names another source file, with the same query and fragment unless given."""
+    """Returns the link that names another source file, with the same query and fragment unless given."""
     old = split_link(link.occurrence.link)
     if old.path.startswith("/"):
         path = "/" + relative(file, site.sources.content_dir)
@@ -65,7 +65,7 @@ def link_to_file(link: SourceLink, file: str, site: SiteMap, rest: str | None = 
 
 
 def needed_placeholder(link: SourceLink, file: str, site: SiteMap) -> str:
-    """What the generator wants before a path to that file; nothing where it would not replace it."""
+    """Returns what the generator wants before a path to that file; nothing where it would not replace it."""
     syntax, source, occurrence = site.project.generator.link_syntax, link.source, link.occurrence
     if source.form not in PROSE or occurrence.is_setting:
         return ""
@@ -77,7 +77,10 @@ def needed_placeholder(link: SourceLink, file: str, site: SiteMap) -> str:
 
 
 def link_to_url(link: SourceLink, target: str, url: str, site: SiteMap) -> str | None:
-    """The link to `url`, in place of one that leads to `target`. None if there is no way to say it."""
+    """Returns the link to `url`, in place of one that leads to `target`.
+
+    None if there is no way to say it.
+    """
     typed = link.occurrence.link
     if urls.is_web(target) and urls.without_fragment(url) == urls.without_fragment(target):
         return urls.without_fragment(typed) + as_typed(typed, url.removeprefix(urls.without_fragment(url)))
@@ -99,14 +102,17 @@ def link_to_url(link: SourceLink, target: str, url: str, site: SiteMap) -> str |
 
 
 def as_typed(link: str, new: str) -> str:
-    """An author who types `café` or a space does not want `caf%C3%A9` back."""
+    """Returns the new link with the old one's habits of escaping.
+
+    An author who types `café` or a space does not want `caf%C3%A9` back.
+    """
     if not link.isascii() and "%" not in link:
         new = re.sub(r"(?:%[89A-F][0-9A-F])+", lambda escapes: urls.decode(escapes[0]), new)
     return new.replace("%20", " ") if " " in link else new
 
 
 def escape(link: str, occurrence: Occurrence, source: SourceFile) -> str:
-    """`link` as it has to be typed in place of the occurrence."""
+    """Returns `link` as it has to be typed in place of the occurrence."""
     typed = source.typed(occurrence)
     prefix = _verbatim_start(link)
     rest = link.removeprefix(prefix)
@@ -127,7 +133,7 @@ def escape(link: str, occurrence: Occurrence, source: SourceFile) -> str:
 
 
 def _verbatim_start(link: str) -> str:
-    """The generator's own placeholder, or a host in brackets."""
+    """Returns the generator's own placeholder, or a host in brackets."""
     if host := _IPV6_HOST.match(link):
         return host[0]
     return split_link(link)[0]

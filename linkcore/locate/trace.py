@@ -106,7 +106,10 @@ class Tracer:
         return found
 
     def _without_other_spellings(self, links: list[SourceLink], use: Use) -> list[SourceLink]:
-        """Two spellings of one target that both reach the page as typed may get different verdicts."""
+        """Drops the typed links that reach the page in another spelling.
+
+        Two spellings of one target that both reach the page as typed may get different verdicts.
+        """
         others = {link.occurrence.link for link in links} - {use.url}
         if not others or all(link.occurrence.link in others for link in links):
             return links
@@ -119,7 +122,10 @@ class Tracer:
         return self.values.sort_out([link for link in links if _fits_role(link, trace)])
 
     def _explain_by_page(self, trace: Trace, own: Candidates) -> None:
-        """The page's metadata counts too, if the page has a copy that nothing else can have made."""
+        """Traces a link to its page's own source.
+
+        The page's metadata counts too, if the page has a copy that nothing else can have made.
+        """
         trace.links = strong(own.sure)
         if not own.possible:
             return
@@ -135,7 +141,10 @@ class Tracer:
         return []
 
     def _left_alone(self, trace: Trace, ignored: list[SourceLink]) -> list[SourceLink]:
-        """Minifiers drop comments, and a page never has those around a definition."""
+        """Returns the ignored typed links that can explain a link.
+
+        Minifiers drop comments, and a page never has those around a definition.
+        """
         if not ignored:
             return []
         text = self.built[trace.use.page].file.text
@@ -144,7 +153,7 @@ class Tracer:
         return best(ignored)
 
     def _add_shared(self, trace: Trace, in_use: set[Position]) -> None:
-        """A page that has a link of its own still has the theme's."""
+        """Adds the theme's or the config's copy to a link that its page types too."""
         if in_use:
             shared = self._in_shared(trace)
             trace.links += (link for link in best(shared.sure + shared.possible) if link.position in in_use)
@@ -171,7 +180,10 @@ class Tracer:
 
 
 def _fits_role(link: SourceLink, trace: Trace) -> bool:
-    """Themes make links of images, and the like; but a script is never typed as a link."""
+    """Whether a typed link can have got this role.
+
+    Themes make links of images, and the like; but a script is never typed as a link.
+    """
     role = link.occurrence.role
     if role is None or role == trace.use.role:
         return True
@@ -222,7 +234,7 @@ class RepeatFinder:
                 return
 
     def _rivals(self, trace: Trace, may_search: bool) -> list[SourceLink]:
-        """The typed links that the page may be repeating."""
+        """Returns the typed links that the page may be repeating."""
         known = next((self._placed[key] for key in trace.built.own_keys if self._placed[key]), {})
         rivals = list(islice(known.values(), _MOST_RIVALS))
         if not may_search or (rivals and self._is_mapped):
@@ -232,7 +244,7 @@ class RepeatFinder:
         return [link for link in links if self._tracer.can_explain(link, trace)] or rivals
 
     def _quoted(self, trace: Trace, rivals: list[SourceLink], needs_proof: bool) -> list[SourceLink]:
-        """The rivals whose words the page repeats around the link."""
+        """Returns the rivals whose words the page repeats around the link."""
         if trace.use.url.startswith("#"):
             needs_proof = True
         elif trace.problem.verdict.kind == "anchor":

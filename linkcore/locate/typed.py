@@ -35,7 +35,7 @@ def split_link(link: str) -> LinkParts:
 
 
 def named_file(link: str, folder: str, site: SiteMap) -> str | None:
-    """The source file that a link in `folder` would name, whether or not there is one."""
+    """Returns the source file that a link in `folder` would name, whether or not there is one."""
     path, placeholder = split_link(link).path, placeholder_of(link)
     if not path or is_absolute(link) or (placeholder and not placeholder.names_a_file):
         return None
@@ -78,12 +78,12 @@ class SourceLink(NamedTuple):
         return Place(source.name, source.line(occurrence.start), source.typed(occurrence))
 
     def refusing(self, why: str) -> SourceLink:
-        """The same link, which `fix` must leave to the author."""
+        """Returns the same link, which `fix` must leave to the author."""
         return self._replace(occurrence=self.occurrence._replace(refusal=why))
 
 
 def distinct(links: Iterable[SourceLink]) -> list[SourceLink]:
-    """The first reading of each."""
+    """Returns the first reading of each typed link."""
     first: dict[Position, SourceLink] = {}
     for link in links:
         first.setdefault(link.position, link)

@@ -20,7 +20,7 @@ from linkcore.verdict.lookup import InternalCode
 
 
 def _web_links(source: SourceFile, generator: Generator) -> list[str]:
-    """All that a reader of the source would take for links, each once."""
+    """Returns all that a reader of the source would take for links, each once."""
     links = []
     for occurrence in source.scan.occurrences:
         if (
@@ -35,7 +35,7 @@ def _web_links(source: SourceFile, generator: Generator) -> list[str]:
 
 
 def _is_checkable(link: str) -> bool:
-    """A template's link is not known until it is built."""
+    """Whether a link is a whole web address. A template's link is not known until it is built."""
     return bool(re.match(r"(?i)https?://.", link)) and not re.search(r"\{[{%]|\$\{", link)
 
 

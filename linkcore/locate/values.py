@@ -50,7 +50,7 @@ class SettingValues:
         return candidates
 
     def choose(self, possible: list[SourceLink]) -> list[SourceLink]:
-        """The likeliest of the values that nothing else explains a link better than."""
+        """Returns the likeliest of the values that nothing else explains a link better than."""
         rivals = best(possible)
         if len(rivals) < 2:
             return rivals
@@ -77,7 +77,7 @@ class SettingValues:
         return use
 
     def _variables(self, link: SourceLink) -> list[str]:
-        """What a template calls the value."""
+        """Returns what a template calls the value."""
         return [(holder + _dotted(link)).lower() for holder in self._syntax.value_holders]
 
     @cached_property
@@ -139,7 +139,7 @@ class StatedUrls:
         self._syntax = site.project.generator.link_syntax
 
     def behind(self, built: BuiltLink) -> list[SourceLink]:
-        """For a link that leads to no page."""
+        """Returns the metadata behind a link that leads to no page."""
         path = self._site.path_of(built.target)
         if not self._syntax.url_key or not path:
             return []

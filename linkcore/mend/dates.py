@@ -64,7 +64,10 @@ def _parse(value: str, *, day_first: bool = False, year_first: bool = False) -> 
 
 
 def date_of(file: str, site: SiteMap, git: Repository) -> datetime.date | None:
-    """The date in the file's metadata, else the day git first saw it. Raises a DateError if unclear."""
+    """Returns the date in the file's metadata, else the day git first saw it.
+
+    Raises a DateError if unclear.
+    """
     source = site.sources.named(file)
     if source is None:
         return None

@@ -41,7 +41,10 @@ def facts_about(finding: Finding, locator: Locator) -> Facts:
 
 
 def _newer_source(finding: Finding, locator: Locator) -> str:
-    """With no record of the build, the times of the files that the fix rests on are all there is."""
+    """Returns a source that has changed since the build, if there is one.
+
+    With no record of the build, the times of the files that the fix rests on are all there is.
+    """
     project = locator.site.project
     if finding.outbound or project.site_dir is None or finding.target.startswith("file:"):
         return ""
@@ -55,7 +58,7 @@ def _newer_source(finding: Finding, locator: Locator) -> str:
 
 
 def _files_involved(finding: Finding, locator: Locator) -> list[str]:
-    """The link's own source, and those that the old and the new link name."""
+    """Returns the link's own source, and those that the old and the new link name."""
     site = locator.site
     files = [site.source_of(finding.target)]
     for written in locator.matches(finding):
@@ -66,7 +69,7 @@ def _files_involved(finding: Finding, locator: Locator) -> list[str]:
 
 
 def _last_change(path: str | os.PathLike[str]) -> float:
-    """A rename changes only the second of these times."""
+    """Returns when a file was last edited or renamed."""
     try:
         status = os.stat(path)
     except OSError, ValueError:

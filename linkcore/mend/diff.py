@@ -41,7 +41,7 @@ def diff(name: str, text: str, edits: list[Edit]) -> str:
 
 
 def _replacements(text: str, lines: list[str], edits: list[Edit]) -> Iterator[_Replacement]:
-    """Each line that changes; lines that one link is wrapped over count as one."""
+    """Yields each line that changes; lines that one link is wrapped over count as one."""
     pending = edits[::-1]
     first = start = end = 0
     here: list[Edit] = []
@@ -57,7 +57,7 @@ def _replacements(text: str, lines: list[str], edits: list[Edit]) -> Iterator[_R
 
 
 def _narrowed(first: int, old: list[str], new: list[str]) -> _Replacement:
-    """An insertion leaves the line before or after it as it was."""
+    """Returns the replacement without the lines that an insertion leaves as they were."""
     if new[-len(old) :] == old:
         return _Replacement(first, first, new[: -len(old)])
     if new[: len(old)] == old:

@@ -50,7 +50,10 @@ class _File:
         return splice(self.source.exact, self.edits)
 
     def gather_edits(self) -> None:
-        """Repairs may share an edit. Insertions at one offset keep their order."""
+        """Collects the edits of the repairs that still stand.
+
+        Repairs may share an edit. Insertions at one offset keep their order.
+        """
         repairs = [repair for repair in self.repairs if not repair.refusal]
         by_kind = [repair.links for repair in repairs] + [repair.others for repair in repairs]
         edits = without_overlaps(edit for by_source in by_kind for edit in self._own(by_source))
@@ -83,7 +86,10 @@ class Plan:
         return [self._with_outcome(finding) for finding in self._given]
 
     def diff(self) -> str:
-        """For `git apply` in the project's folder. Encode it with `surrogateescape`."""
+        """Returns the edits as a diff, for `git apply` in the project's folder.
+
+        Encode it with `surrogateescape`.
+        """
         root = os.path.realpath(self._locator.site.project.root)
         return "".join(
             diff(relative(file.source.path, root), file.source.exact, file.edits) for file in self._pending
@@ -147,7 +153,7 @@ class Plan:
         return deque(files[path] for path in sorted(files) if files[path].edits)
 
     def _write(self, file: _File) -> str | None:
-        """Why the file was not written, or None if it was."""
+        """Returns why the file was not written, or None if it was."""
         if refusal := why_not_editable(file.source, self._locator.site):
             return refusal
         try:
@@ -200,7 +206,7 @@ def _open_fix(finding: Finding) -> Fix | None:
 
 
 def _subject(finding: Finding) -> Place | str:
-    """Findings with one subject share a repair."""
+    """Returns the key by which findings share a repair."""
     if finding.fix and finding.fix.kind == "keep":
         return finding.target
     return finding.place

@@ -48,7 +48,7 @@ class Facts(NamedTuple):
 
 
 def decide(finding: Finding, facts: Facts) -> Finding:
-    """The finding, with its fix marked as a guess or as manual where it is one."""
+    """Returns the finding, with its fix marked as a guess or as manual where it is one."""
     fix = finding.fix
     if fix is None:
         return finding
@@ -64,12 +64,15 @@ def decide(finding: Finding, facts: Facts) -> Finding:
 
 
 def has_sure_fix(finding: Finding) -> bool:
-    """As far as the finding alone tells."""
+    """Whether the fix is sure, leaving the state of the sources aside."""
     return finding.fix is not None and not _doubt(finding, finding.fix, Facts())
 
 
 def why_no_snapshot(finding: Finding) -> str | None:
-    """Only what a reader follows or looks at may come from the archive."""
+    """Returns why a link may not lead to the archive, if so.
+
+    Only what a reader follows or looks at may come from the archive.
+    """
     if "active" in finding.roles:
         return "a script, sheet or frame must not be loaded from the archive"
     if "metadata" in finding.roles:
@@ -125,7 +128,7 @@ def _starts_with_a_host(link: str) -> bool:
 
 
 def doubt_about_redirect(chain: Sequence[Hop], new_url: str) -> str | None:
-    """Why `new_url` may not be the lasting address of the link at the start of `chain`; None if it is."""
+    """Returns why `new_url` may not be the lasting address of the link that `chain` starts at."""
     link, new = chain[0].url, urls.without_fragment(new_url)
     if _SESSION_ID.search(new) and not _SESSION_ID.search(link):
         return "the new address carries a session id"
@@ -159,7 +162,10 @@ def _lasting_parameters(url: str) -> set[str]:
 
 
 def _is_renamed_repository(link: str, new: str) -> bool:
-    """Only the owner or the name differs. A code host never guesses, and has no languages or files there."""
+    """Whether only a repository's owner or name differs.
+
+    A code host never guesses, and has no languages or files there.
+    """
     old_names, new_names = segments(link), segments(new)
     if urls.origin(new) not in PUBLIC_FORGES or domain(link) != domain(new):
         return False
@@ -167,13 +173,16 @@ def _is_renamed_repository(link: str, new: str) -> bool:
 
 
 def _locales(url: str) -> set[str]:
-    """The languages that its path or its subdomain names."""
+    """Returns the languages that its path or its subdomain names."""
     subdomains = urls.hostname(url).split(".")[:-2]
     return {name.lower() for name in (*subdomains, *segments(url)) if is_locale(name)}
 
 
 def _is_within_domain(new: str, link: str) -> bool:
-    """A parent domain is another one: platforms send a closed site to their own front page."""
+    """Whether the new address is on the link's domain or below it.
+
+    A parent domain is another one: platforms send a closed site to their own front page.
+    """
     return f".{domain(new)}".endswith(f".{domain(link)}")
 
 
@@ -185,7 +194,7 @@ def _is_folder_above(new: str, link: str) -> bool:
 
 
 def _names(url: str) -> list[str]:
-    """The path's segments, without the differences of case and page endings that any move may bring."""
+    """Returns a path's segments, without the letter case and page endings that any move may change."""
     names = [urls.decode(name).lower() for name in segments(url)]
     if names and names[-1].endswith(_PAGE_ENDINGS):
         names[-1] = posixpath.splitext(names[-1])[0]
@@ -193,7 +202,7 @@ def _names(url: str) -> list[str]:
 
 
 def _file_ending(url: str) -> str:
-    """Empty for a page."""
+    """Returns the ending of the file that a URL names, or nothing for a page."""
     path = urls.path(url).lower()
     ending = _ANY_ENDING.search(path)
     if ending is None or path.endswith(_PAGE_ENDINGS):
@@ -202,7 +211,7 @@ def _file_ending(url: str) -> str:
 
 
 def _way_to(new: str, chain: Sequence[Hop]) -> list[str]:
-    """The addresses from the link to `new`, without the temporary hops that follow it."""
+    """Returns the addresses from the link to `new`, without the temporary hops that follow it."""
     way = []
     for hop in chain:
         if hop.url.partition("?")[0] == new.partition("?")[0]:
@@ -212,7 +221,10 @@ def _way_to(new: str, chain: Sequence[Hop]) -> list[str]:
 
 
 def _looks_guessed(old_url: str, new_url: str) -> bool:
-    """WordPress takes any slug that starts with the missing one, and mod_speling any name one typo away."""
+    """Whether a server may have picked the new address for its likeness.
+
+    WordPress takes any slug that starts with the missing one, and mod_speling any name one typo away.
+    """
     old, new = _names(old_url), _names(new_url)
     if domain(old_url) != domain(new_url) or not old or not new:
         return False

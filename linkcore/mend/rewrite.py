@@ -20,7 +20,7 @@ class _Span(NamedTuple):
 
 
 def sound_edits(source: SourceFile, edits: list[Edit]) -> list[Edit]:
-    """Of edits that replace links, those after which the file reads as before, but for those links."""
+    """Returns the edits of links after which the file reads as before, but for those links."""
     misread = _misread(source, edits)
     if not misread:
         return edits
@@ -29,7 +29,7 @@ def sound_edits(source: SourceFile, edits: list[Edit]) -> list[Edit]:
 
 
 def _misread(source: SourceFile, edits: list[Edit]) -> set[int]:
-    """The offsets of the links that a new scan does not find where they should be; -1 for a new link."""
+    """Returns the offsets of the links that a new scan does not find in place, and -1 for a new link."""
     ends = [edit.end for edit in edits]
     shifts = [0, *accumulate(len(edit.text) - (edit.end - edit.start) for edit in edits)]
 
@@ -46,7 +46,7 @@ def _misread(source: SourceFile, edits: list[Edit]) -> set[int]:
 
 
 def breaks_syntax(source: SourceFile, mended: str) -> bool:
-    """The last guard for a config, which one wrong character makes unreadable."""
+    """Whether the edits make a YAML file unreadable, which one wrong character can."""
     return source.form == "yaml" and not _is_yaml(mended) and _is_yaml(source.exact)
 
 
@@ -59,7 +59,7 @@ def _is_yaml(text: str) -> bool:
 
 
 def exact_edits(source: SourceFile, edits: list[Edit]) -> list[Edit]:
-    """The same edits, for the text that still has its BOM and its own line ends."""
+    """Returns the same edits, for the text that still has its BOM and its own line ends."""
     line_ends = list(_LINE_END.finditer(source.exact))
     starts = [len(BOM) if source.exact.startswith(BOM) else 0, *(end.end() for end in line_ends)]
     newline = line_ends[0][0] if line_ends else "\n"

@@ -41,7 +41,10 @@ def with_secure_twins(run: Run, outbound: Outbound, kinds: Collection[Kind]) -> 
 
 
 def with_proved_twin(finding: Finding, outbound: Outbound) -> Finding:
-    """https:// for a script or frame is a guess until it has been seen to serve the same."""
+    """Makes an https:// fix sure once the twin has been seen to serve the same.
+
+    Until then, it is a guess for a script or a frame.
+    """
     verdict = outbound.verdicts.get(finding.target)
     if (
         finding.fix
@@ -84,7 +87,10 @@ def with_snapshots(run: Run, findings: list[Finding]) -> list[Finding]:
 
 
 def _is_gone(finding: Finding) -> bool:
-    """What the project's own clone says of a link is no matter for the archive."""
+    """Whether a finding's page is worth seeking in the archive.
+
+    What the project's own clone says of a link is no matter for the archive.
+    """
     if isinstance(finding.code, RepositoryCode):
         return False
     return finding.outbound and finding.kind in GONE and finding.fix is None

@@ -66,7 +66,7 @@ def why_not_editable(source: SourceFile, site: SiteMap) -> str | None:
 
 
 def _is_an_extra_file(path: str, site: SiteMap) -> bool:
-    """Of the repository, such as the README above a site's folder."""
+    """Whether `extra_files` names this file of the repository, such as the README above a site's folder."""
     if not is_under(path, os.path.realpath(site.sources.readable_folder)):
         return False
     named = (file for glob in site.settings.extra_files for file in site.sources.matching(glob))
@@ -91,7 +91,10 @@ def write(source: SourceFile, text: str) -> None:
 
 
 def remove_leftovers(folder: str) -> None:
-    """A run that was killed may have left a temporary file. Generators skip it: it is hidden."""
+    """Deletes the temporary files that a killed run may have left.
+
+    They are hidden, so generators skip them.
+    """
     with suppress(OSError):
         for leftover in Path(folder).glob(f".linkguard-{'[0-9a-f]' * 12}.tmp"):
             leftover.unlink()

@@ -47,14 +47,14 @@ class IntendedTarget(NamedTuple):
 
 
 class FileLinks:
-    """Links that name a file. They are all that a file outside the site has."""
+    """Follows the links that name a file, which are all that a file outside the site has."""
 
     def __init__(self, site: SiteMap, history: SourceHistory) -> None:
         self._site, self._history = site, history
         self._outline_of, self._anchors_of = cache(Outline.of_source), cache(heading_anchors)
 
     def after_rename(self, written: SourceLink, url: str) -> NewLink | None:
-        """For a link that leads to nothing at `url`."""
+        """Returns the new link for one that leads to nothing at `url`, if a move explains that."""
         meant = agreed(list(self._files_meant(written)))
         if meant is None or meant.file is None:
             return None
@@ -64,7 +64,7 @@ class FileLinks:
         return self._new_link(link, meant)
 
     def after_rewording(self, written: SourceLink, url: str) -> NewLink | None:
-        """For a link whose file is there, but not its anchor."""
+        """Returns the new link for one whose file is there, if its heading was reworded."""
         link = written.occurrence.link
         file = file_of(written) if link.startswith("#") else self._file_named(written)
         return self._reworded(link, file) if file else None
@@ -120,7 +120,7 @@ class FileLinks:
         return IntendedTarget(file, None, home.evidence, home=home) if self._is_there(file) else None
 
     def _former_homes(self, written: SourceLink) -> Iterator[OldLocation]:
-        """The latest first."""
+        """Yields the files in which a relative link was once written, the latest first."""
         link, source = written.occurrence.link, written.source
         is_relative = not is_absolute(link) and not split_link(link).path.startswith("/")
         if not is_relative or os.path.realpath(written.folder) != os.path.dirname(source.path):
@@ -153,12 +153,15 @@ class FileLinks:
 
 
 def file_of(written: SourceLink) -> str:
-    """The link's file as the project names it, which may be through a symlink."""
+    """Returns the link's file as the project names it, which may be through a symlink."""
     return os.path.join(written.folder, os.path.basename(written.source.path))
 
 
 def agreed(readings: list[IntendedTarget]) -> IntendedTarget | None:
-    """A link may be explained by its target's move and by its own, in two ways."""
+    """Returns the one target that the readings agree on, or a tie.
+
+    A link may be explained by its target's move and by its own, in two ways.
+    """
     proved = [meant for meant in readings if meant.evidence.is_proof] or readings
     if len({meant.page or meant.file for meant in proved}) > 1:
         return proved[-1]._replace(evidence=MatchEvidence.TIED)

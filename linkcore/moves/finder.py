@@ -45,7 +45,7 @@ class MoveFinder:
         self.of_section = cache(self._of_section)
 
     def _of_page(self, page: str) -> Destination | None:
-        """For a page or a download that the build no longer has."""
+        """Returns where a page or a download that the build no longer has went."""
         found = _first_proved(self._leads_to_page(page))
         log.debug("%s went to %s", page, found)
         return found
@@ -53,13 +53,16 @@ class MoveFinder:
     def _of_section(
         self, anchor: str, page: str | None, old_page: str | None, file: str | None
     ) -> Destination | None:
-        """`page` is what the anchor's page is now, `old_page` what it was, and `file` its deleted source."""
+        """Returns where the section with this anchor went.
+
+        `page` is what the anchor's page is now, `old_page` what it was, and `file` its deleted source.
+        """
         found = _first_proved(self._leads_to_section(anchor, page, old_page, file))
         log.debug("#%s of %s went to %s", anchor, page or file or old_page, found)
         return found
 
     def by_source(self, path: str) -> Destination | None:
-        """By git alone: what has become of the source that a path of the site was made from."""
+        """Returns the page that a path's former source has become, by git alone."""
         file = self._history.former_source(path)
         if file is None:
             return None
@@ -91,7 +94,7 @@ class MoveFinder:
             yield self._by_text(page)
 
     def _after_old_redirect(self, page: str) -> Destination | None:
-        """Where a published redirect page led, and where that has gone since."""
+        """Returns where a published redirect page led, and where that has gone since."""
         start, fragment = page, ""
         for _ in range(MAX_REFRESHES):
             html = self.old_page(page) if page.endswith(".html") else None
@@ -153,9 +156,10 @@ class MoveFinder:
     def _leads_from(
         self, old: OldSection, page: str | None, now: SourceFile | None, version: SourceFile | None
     ) -> Iterator[Destination | None]:
-        """`version` is the source that had the section, or None if the published page had it.
+        """Yields where a section may now be: on its own page, and then on others.
 
-        On its own page, a source is compared with a source: macros and includes then read alike.
+        `version` is the source that had the section, or None if the published page had it. On its own page, a
+        source is compared with a source: macros and includes then read alike.
         """
         pages = self._pages
         if page:
@@ -184,7 +188,10 @@ class MoveFinder:
 
 
 def _first_proved(leads: Iterable[Destination | None]) -> Destination | None:
-    """Else the likeliest guess. The later leads cost more, and are followed only when needed."""
+    """Returns the first lead that is proved, or else the likeliest guess.
+
+    The later leads cost more, and are followed only when needed.
+    """
     guesses = []
     for lead in filter(None, leads):
         if lead.evidence.is_proof:
@@ -196,7 +203,10 @@ def _first_proved(leads: Iterable[Destination | None]) -> Destination | None:
 
 
 def _as_prose(page: str, outline: Outline) -> Prose:
-    """The title is the heading over the first text; one before it is the site's."""
+    """Returns a page's text, ready to be compared.
+
+    The title is the heading over the first text; one before it is the site's.
+    """
     sections = outline.sections
     if not sections:
         return Prose("", "", "")

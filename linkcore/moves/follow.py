@@ -22,7 +22,10 @@ def prepare_moves(site: SiteMap, git: Repository) -> None:
 
 
 class Moves:
-    """`findings` are all of the run's. Git and the published site are asked only as they need it."""
+    """Follows the moves behind a run's findings.
+
+    Git and the published site are asked only as those need it.
+    """
 
     def __init__(
         self, findings: list[Finding], locator: Locator, git: Repository, old_page: OldPage | None
@@ -72,5 +75,8 @@ class Moves:
 
 
 def _is_removed_page(finding: Finding) -> bool:
-    """A changed URL scheme is one finding for many pages, and no one edit mends it."""
+    """Whether a finding is about one removed page.
+
+    A changed URL scheme is one finding for many pages, and no one edit mends it.
+    """
     return finding.kind == "removed" and len(finding.pages) == 1

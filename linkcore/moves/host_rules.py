@@ -55,7 +55,7 @@ class HostRules:
         return edits
 
     def _destinations(self, rule: Rule) -> Iterator[re.Match[str]]:
-        """On the rule's line, which other rules may share; anywhere if that is not known."""
+        """Yields where a rule's destination is typed: on its line, or anywhere if that is not known."""
         text = self._read(self._root / rule.file)
         start, end = 0, len(text)
         if rule.line:
@@ -79,7 +79,7 @@ class HostRules:
         return RedirectEdit(f"publish {page} with the line `{refresh}`", refresh)
 
     def _path(self, url: str) -> str:
-        """As the rules spell it."""
+        """Returns a URL's path as the rules spell it."""
         return "/" + url.removeprefix(self._hosting.url_of(""))
 
     def _read(self, file: Path) -> str:
@@ -102,7 +102,7 @@ def _start_of_line(text: str, number: int) -> int:
 
 
 def _above_comments(text: str, number: int) -> int:
-    """A comment stays with the rule under it."""
+    """Returns the offset of a rule's line, or of the comment that stands over it."""
     lines = text.split("\n")
     while number > 1 and lines[number - 2].startswith("#"):
         number -= 1

@@ -44,7 +44,7 @@ class MatchEvidence(Enum):
 
 
 def weaker(first: MatchEvidence, second: MatchEvidence) -> MatchEvidence:
-    """What two steps prove together."""
+    """Returns what two steps prove together."""
     return second if first.is_proof else first
 
 
@@ -53,7 +53,7 @@ def words_of(text: str) -> list[str]:
 
 
 def phrases_of(text: str) -> set[str]:
-    """Each run of a few words. A shorter text is one phrase."""
+    """Returns each run of a few words in a text. A shorter text is one phrase."""
     words = words_of(text)
     if 0 < len(words) < _PHRASE_LENGTH:
         return {" ".join(words)}
@@ -61,7 +61,7 @@ def phrases_of(text: str) -> set[str]:
 
 
 def share(phrases: Set[str], within: Set[str]) -> float:
-    """The part of `phrases` that `within` has too."""
+    """Returns the part of `phrases` that `within` has too."""
     return len(phrases & within) / len(phrases) if phrases else 0.0
 
 
@@ -112,7 +112,10 @@ class Prose:
 
 
 def compare(old: Prose, new: Prose, boilerplate: Set[str]) -> MatchEvidence | None:
-    """`boilerplate` holds the phrases that other documents have. None if nothing connects the two."""
+    """Returns the evidence that the new text is the old one.
+
+    `boilerplate` holds the phrases that other documents have. None if nothing connects the two.
+    """
     same_name = bool(old.name) and old.name == new.name
     same_title = bool(old.title) and old.title == new.title
     own = old.phrases - boilerplate

@@ -41,14 +41,14 @@ class Pages:
         return parts if parts and parts[0].source.form in PROSE else []
 
     def former_page(self, file: str, former_file: str) -> str | None:
-        """The page that a source had under its old name. None where URLs do not follow paths."""
+        """Returns the page that a source had under its old name. None where URLs do not follow paths."""
         if self.site.page_of(file) not in self.site.pages_by_path(file):
             return None
         choices = self.site.pages_by_path(former_file)
         return choices[0] if self._has_folder_urls else choices[-1]
 
     def as_mounted(self, file: str) -> str:
-        """The file; or, if a hook adds it from elsewhere, where it would lie in the content folder."""
+        """Returns the file or, if a hook adds it from elsewhere, where it would lie in the content folder."""
         page = self.site.pages_by_source.get(file)
         if page is None or is_under(file, self.site.sources.content_dir):
             return file
@@ -73,12 +73,15 @@ class Pages:
         return True
 
     def has_anchor(self, page: str, anchor: str) -> bool:
-        """In another kind of file, a fragment is for the viewer to read."""
+        """Whether a page has the anchor. In another kind of file, a fragment is for the viewer to read."""
         found = self.site.file_named(page)
         return not isinstance(found, Page) or has_anchor(found.anchors or (), anchor)
 
     def has_page_for(self, file: str) -> bool:
-        """By its path alone: a plugin may make a page that has no source on disk, or no known one."""
+        """Whether the page that a file's path would give is built.
+
+        A plugin may make a page that has no source on disk, or no known one.
+        """
         pages = self.site.pages_by_path(file) if is_under(file, self.site.sources.content_dir) else []
         return any(page in self.site.files.names and page not in self.site.index.refreshes for page in pages)
 
@@ -96,7 +99,7 @@ class Pages:
         return False
 
     def likely_to_have(self, text: str) -> list[str]:
-        """The few pages that have most of a text's rarest words."""
+        """Returns the few pages that have most of a text's rarest words."""
         holders = [self._by_word[word] for word in sorted(set(words_of(text))) if word in self._by_word]
         votes: Counter[str] = Counter()
         for pages in sorted(holders, key=len)[:_TELLING_WORDS]:
@@ -104,14 +107,14 @@ class Pages:
         return [page for page, _ in votes.most_common(_LIKELY_PAGES)]
 
     def quoting(self, text: str) -> list[str]:
-        """Those of them that have a good part of its phrases too."""
+        """Returns the pages that have a text's rarest words, and a good part of its phrases too."""
         phrases = phrases_of(text)
         return [
             page for page in self.likely_to_have(text) if share(phrases, self._phrases(page)) >= _A_GOOD_PART
         ]
 
     def _text(self, page: str) -> str:
-        """From the sources where there are any, since they hold no navigation."""
+        """Returns a page's text, from its sources where it has any, since those hold no navigation."""
         text = " ".join(part.text for part in self.prose_parts(page))
         return text or self.site.content(page).decode(errors="replace")
 

@@ -61,7 +61,7 @@ class RedirectPlanner:
         return self._kept(finding, found, redirect, further)
 
     def restored_link(self, finding: Finding, old_page: str) -> Finding | None:
-        """A link to a page that gets its URL back is mended with it."""
+        """Returns a link's finding with the fix that gives its page the old URL back, if that is the fix."""
         found = self._finder.of_page(old_page)
         if found is None or not (redirect := self._redirect_for(old_page, found)).restores:
             return None
@@ -88,7 +88,7 @@ class RedirectPlanner:
         return self._kept(finding, found, self._anchor_edit(anchor, place))
 
     def _edits_after(self, rename: Rename) -> list[SourceEdit]:
-        """For what a move breaks with no finding of its own."""
+        """Returns the edits for what a move breaks with no finding of its own."""
         edits = self._placed(self._writer.retarget(Path(rename.old), Path(rename.new)))
         old_page, new_page = self._pages.former_page(rename.new, rename.old), self._site.page_of(rename.new)
         if old_page and new_page and old_page not in self._site.files.names:
@@ -96,7 +96,10 @@ class RedirectPlanner:
         return edits + self._placed({Path(rename.new): self._links.misled_links(rename)})
 
     def _redirect_for(self, old_page: str, found: Destination) -> RedirectEdit:
-        """The generator's own way, else the host's; where neither has a place, the generator's advice."""
+        """Returns the edit that keeps a page's URL, in the generator's own way or else the host's.
+
+        Where neither has a place for it, it is the generator's advice.
+        """
         file, source = self._site.source_of(found.page), None
         # A translation that falls back on another language's source is not that source's page.
         if file and self._site.page_of(file) == found.page:
@@ -114,7 +117,10 @@ class RedirectPlanner:
         return self._finder.old_page(page) is not None or self._pages.is_linked_by_url(page)
 
     def _edits_for_lost_anchors(self, old_page: str, page: str) -> list[SourceEdit]:
-        """A removed page is one finding, but links into it need its anchors at the far end."""
+        """Returns the edits that keep a removed page's anchors on its successor.
+
+        A removed page is one finding, but links into it need its anchors at the far end.
+        """
         published = self._finder.old_page(old_page) if old_page.endswith(".html") else None
         if not published:
             return []

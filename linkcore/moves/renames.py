@@ -39,7 +39,7 @@ class _Event(NamedTuple):
 
 
 class Renames:
-    """Within one folder of the clone. Without git or a history, no file was renamed."""
+    """The renames within one folder of the clone. Without git or a history, no file was renamed."""
 
     def __init__(self, git: Repository, folder: str, built: Path | None = None) -> None:
         """`built` is the built site, whose copies of the sources are no successors."""
@@ -49,7 +49,7 @@ class Renames:
         self._renames: dict[str, dict[_Event, Rename]] = {}  # by commit
 
     def successor(self, path: str) -> Rename | None:
-        """The one file of today that was once at `path`."""
+        """Returns the one file of today that was once at `path`."""
         found: dict[str, Rename] = {}
         pending, seen = [Rename(path, path, MatchEvidence.IDENTICAL)], {path}
         for so_far in pending:
@@ -64,7 +64,7 @@ class Renames:
         return found.popitem()[1] if len(found) == 1 else None
 
     def predecessors(self, path: str) -> list[Rename]:
-        """Where a file of today has been, the latest first."""
+        """Returns where a file of today has been, the latest first."""
         renames: list[Rename] = []
         place, evidence, seen = path, MatchEvidence.IDENTICAL, {path}
         while (steps := self._steps(_Event("A", place))) and steps[0].old not in seen:
@@ -74,7 +74,7 @@ class Renames:
         return renames
 
     def deleted(self) -> list[str]:
-        """Every path that a file has left."""
+        """Returns every path that a file has left."""
         return [path for status, path in self._commits_by_event if status == "D"]
 
     def read_ahead(self) -> None:
@@ -88,7 +88,7 @@ class Renames:
             self._renames_in(commit)
 
     def _steps(self, event: _Event) -> list[Rename]:
-        """The renames away from a path or to it, the latest first."""
+        """Returns the renames away from a path or to it, the latest first."""
         steps = []
         for commit in self._commits_by_event.get(event, []):
             if rename := self._renames_in(commit).get(event):
@@ -126,7 +126,7 @@ class Renames:
 
 @lru_cache(maxsize=2)
 def renames_in(git: Repository, folder: str, built: Path | None) -> Renames:
-    """The same one for all who share that Git, so that its work can be done ahead."""
+    """Returns the same Renames to all who share that repository, so that its work can be done ahead."""
     return Renames(git, folder, built)
 
 
@@ -208,7 +208,7 @@ class _Commit:
         return {path: Prose.of_file(path, (texts.get(path) or b"")[:_LARGEST_TEXT]) for path in blobs}
 
     def _boilerplate(self, olds: list[Prose], news: list[Prose]) -> set[str]:
-        """The phrases that two deleted files share, or two added ones, or that their neighbours have."""
+        """Returns the phrases that two deleted files share, or two added ones, or a neighbour has."""
         common: set[str] = set()
         for documents in (olds, news):
             counts = Counter(phrase for document in documents for phrase in document.phrases)
@@ -222,7 +222,7 @@ class _Commit:
         return common
 
     def _may_be_a_later_name(self, neighbour: Prose, news: list[Prose]) -> bool:
-        """The neighbours are today's, and a file that this commit added may have been renamed since."""
+        """Whether a neighbour may be one of the added files, renamed since."""
         return self._is_committed and any(new.title == neighbour.title for new in news)
 
 
@@ -243,20 +243,20 @@ def _best(path: str, old: Prose, candidates: dict[str, Prose], boilerplate: set[
 
 
 def _without_rivals(renames: list[Rename]) -> list[Rename]:
-    """A file that is proved to be one old file is not also another, of which it has a mere likeness."""
+    """Drops the guesses at a file that is proved to be another old file."""
     proved = {rename.new for rename in renames if rename.evidence.is_proof}
     return [rename for rename in renames if rename.evidence.is_proof or rename.new not in proved]
 
 
 def _closest_by_path(old: str, paths: list[str]) -> list[str]:
-    """Those whose path ends most like the old one."""
+    """Returns the paths that end most like the old one."""
     endings = {path: _common_ending(old, path) for path in paths}
     longest = max(endings.values(), default=0)
     return [path for path in paths if endings[path] == longest]
 
 
 def _common_ending(first: str, second: str) -> int:
-    """In parts of the path."""
+    """Returns how many parts two paths share at their ends."""
     pairs = zip(reversed(first.split(os.sep)), reversed(second.split(os.sep)), strict=False)
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
@@ -270,7 +270,7 @@ def _is_stub(path: str) -> bool:
 
 
 def _neighbours(path: str) -> list[str]:
-    """Some other files of that kind in its folder."""
+    """Returns some other files of that kind in its folder."""
     folder, ending = os.path.dirname(path), os.path.splitext(path)[1]
     try:
         names = sorted(os.listdir(folder))

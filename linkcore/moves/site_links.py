@@ -20,7 +20,7 @@ from linkcore.verdict.anchors import anchor_of
 
 
 class SiteLinks(FileLinks):
-    """`removed` are the published pages that the build lacks."""
+    """Follows the links within the site. `removed` are the published pages that the build lacks."""
 
     def __init__(self, pages: Pages, history: SourceHistory, finder: MoveFinder, removed: set[str]) -> None:
         super().__init__(pages.site, history)
@@ -46,7 +46,7 @@ class SiteLinks(FileLinks):
         return self._new_link(link, meant) if link else None
 
     def after_rewording(self, written: SourceLink, url: str) -> NewLink | None:
-        """For a link whose page is there, but not its anchor."""
+        """Returns the new link for one whose page is there but not its anchor, if the section has moved."""
         page, anchor = self._site.file_at(url), _anchor_in(url)
         if page is None or not anchor:
             return None
@@ -56,7 +56,7 @@ class SiteLinks(FileLinks):
         return self._to_section(self._as_mounted(written), url, section, page)
 
     def misled_links(self, rename: Rename) -> list[Edit]:
-        """A moved page's links that now reach a namesake, such as another folder's index, and so pass."""
+        """Returns the edits for a moved page's links that now reach a namesake, and so seem to work."""
         source = self._site.sources.get(rename.new) if format_of(rename.new) in DOCUMENTS else None
         folder, home = os.path.dirname(rename.new), OldLocation(rename.old, rename.evidence, rename)
         if source is None or folder == os.path.dirname(rename.old):
@@ -74,7 +74,7 @@ class SiteLinks(FileLinks):
         return edits
 
     def describe(self, section: Destination, page: str | None) -> str:
-        """To follow a subject: where a section of that page is now."""
+        """Returns the end of a sentence that says where a section of that page is now."""
         if section.page == page:
             return f'{section.verb} "{section.title}"'
         source = self._site.source_of(section.page)
@@ -84,7 +84,7 @@ class SiteLinks(FileLinks):
         return file_meant(written, self._site)
 
     def _successor(self, file: str) -> IntendedTarget | None:
-        """Where git has no proof, the published site may."""
+        """Returns what a deleted file has become. Where git has no proof, the published site may."""
         meant = super()._successor(file)
         if (meant and meant.evidence.is_proof) or os.path.exists(file):
             return meant
@@ -103,7 +103,7 @@ class SiteLinks(FileLinks):
 
     @cached_property
     def _published_homes(self) -> dict[str, list[OldLocation]]:
-        """By today's page: the sources that may have made a published page which it replaces."""
+        """The sources that may have made a removed page, by the page of today that replaces it."""
         homes: defaultdict[str, list[OldLocation]] = defaultdict(list)
         for old_page in sorted(self._removed):
             found = self._finder.of_page(old_page)
@@ -120,11 +120,11 @@ class SiteLinks(FileLinks):
         return not self._site.is_left_out(file) or self._pages.has_page_for(file)
 
     def _as_mounted(self, written: SourceLink) -> SourceLink:
-        """The generator reads a link from the page's place in the site, wherever its source is kept."""
+        """Returns the link as read from its page's place in the site, wherever its source is kept."""
         return written._replace(folder=os.path.dirname(self._pages.as_mounted(file_of(written))))
 
     def _pages_meant(self, written: SourceLink, url: str) -> Iterator[IntendedTarget]:
-        """For a link that is written as a URL."""
+        """Yields the pages that a link which is written as a URL may have been meant to reach."""
         if meant := self._successor_at(url):
             yield meant
         for home in self._former_homes(written):
@@ -152,7 +152,7 @@ class SiteLinks(FileLinks):
         )
 
     def _section_meant(self, meant: IntendedTarget, anchor: str) -> Destination | None:
-        """None if the anchor can stay as it is, or if nothing better is known."""
+        """Returns the section that an anchor now means, or None if it can stay or nothing better is known."""
         page = meant.page
         if page is None or not anchor or self._pages.has_anchor(page, anchor):
             return None
@@ -168,7 +168,7 @@ class SiteLinks(FileLinks):
         return section if section and section.anchor else None
 
     def _after_split(self, written: SourceLink, url: str) -> NewLink | None:
-        """A page that was split has no successor, but each of its sections may have."""
+        """Returns the new link into a page that was split, whose sections may each have a successor."""
         anchor = _anchor_in(written.occurrence.link)
         if not anchor:
             return None
@@ -181,7 +181,7 @@ class SiteLinks(FileLinks):
         return self._to_section(written, url, self._finder.of_section(anchor, None, None, file), None)
 
     def _left_behind(self, written: SourceLink, anchor: str) -> Destination | None:
-        """What `#anchor` meant on the page from which the link has come."""
+        """Returns what `#anchor` meant on the page from which the link has come."""
         for home in self._former_homes(written):
             page = self._site.page_of(home.file) if os.path.isfile(home.file) else None
             if page is None:
@@ -219,7 +219,7 @@ class SiteLinks(FileLinks):
         return link_to_file(written, self._pages.as_mounted(source), self._site, rest)
 
     def _link_to_page(self, written: SourceLink, url: str, page: str, rest: str) -> str | None:
-        """A link that spelled out `.html` goes on doing so."""
+        """Returns the new link to a page. A link that spelled out `.html` goes on doing so."""
         has_ending = split_link(written.occurrence.link).path.endswith(".html")
         address = self._site.url_of(page) if has_ending else self._site.address_of(page)
         return link_to_url(written, url, address + rest, self._site)

@@ -28,7 +28,10 @@ class _Before(NamedTuple):
 
 
 class SourceHistory:
-    """Paths are as the project names them, which may be through a symlink."""
+    """The earlier names and texts of a folder's sources.
+
+    Paths are as the project names them, which may be through a symlink.
+    """
 
     def __init__(self, git: Repository, site: SiteMap, folder: str) -> None:
         self._git, self._site = git, site
@@ -47,7 +50,7 @@ class SourceHistory:
         log.debug("%d sources have changed lately", len(self._recent_versions))
 
     def successor(self, file: str) -> Rename | None:
-        """What a file that is gone has become."""
+        """Returns what a file that is gone has become."""
         if "\0" in file or os.path.exists(file):
             return None
         rename = self._renames.successor(os.path.realpath(file))
@@ -58,7 +61,7 @@ class SourceHistory:
         return [rename._replace(old=self._named(rename.old), new=file) for rename in renames]
 
     def deleted_source(self, path: str) -> str | None:
-        """The file, now gone, that a path of the site was made from."""
+        """Returns the file, now gone, that a path of the site was made from."""
         files = [file for file in self._deleted_by_route.get(route(path), []) if not os.path.exists(file)]
         if len(files) > 1:  # `a.md` became `a/index.md`, and then moved on
             successors = {rename.new: rename.old for rename in map(self.successor, files) if rename}
@@ -87,7 +90,7 @@ class SourceHistory:
         return False
 
     def origin_of_line(self, source: SourceFile, offset: int) -> str | None:
-        """The other file that the line at this offset was lately cut from."""
+        """Returns the other file that the line at this offset was lately cut from."""
         start = source.text.rfind("\n", 0, offset) + 1
         line = source.text[start:].partition("\n")[0].strip()
         commits = self._recent_commits.get(source.path, ())
@@ -100,7 +103,7 @@ class SourceHistory:
         return origins.pop() if len(origins) == 1 else None
 
     def links_before(self, rename: Rename) -> set[str]:
-        """Those that the file had under its old name."""
+        """Returns the links that a file had under its old name."""
         if not self._links:  # a folder's files move together, and one process can read them all
             deleted = [c for c in self._recent_changes if c.status == "D" and is_prose(c.old)]
             self._read({change.old_blob: change.old for change in deleted})
@@ -110,13 +113,13 @@ class SourceHistory:
         return self._links[rename.old_blob]
 
     def versions(self, file: str) -> Iterator[SourceFile]:
-        """What was committed under the file's present and former names, the latest first."""
+        """Yields what was committed under the file's present and former names, the latest first."""
         for name in self._names_of(file):
             blobs = self._git.versions(self._scope_of(name)).get(os.path.realpath(name), [])
             yield from self._read(dict.fromkeys(blobs[:_VERSIONS], name))
 
     def _phrases_beside(self, version: SourceFile, file: str) -> set[str] | None:
-        """What another file said when a version that `versions` gave was last current; None if unknown."""
+        """Returns another file's phrases from when one of `versions` was last current, or None if unknown."""
         try:
             commit = "HEAD"
             for change in self._git.latest_changes(self._scope_of(version.path)):
@@ -136,7 +139,10 @@ class SourceHistory:
         return [file, *(rename.old for rename in self.predecessors(file))]
 
     def _scope_of(self, file: str) -> str:
-        """One question to git covers the folder. A file elsewhere needs its own."""
+        """Returns the path to ask git about for a file.
+
+        One question to git covers the folder. A file elsewhere needs its own.
+        """
         path = os.path.realpath(file)
         return self._real_folder if is_under(path, self._real_folder) else path
 
@@ -157,12 +163,12 @@ class SourceHistory:
 
     @cached_property
     def _recent_changes(self) -> list[FileChange]:
-        """Those that are not committed, and those of the last few commits."""
+        """The recent changes under the folder, committed or not."""
         return self._git.recent_changes(self._real_folder)
 
     @cached_property
     def _recent_commits(self) -> dict[str, set[str]]:
-        """By the path that they touched."""
+        """The recent commits, by the path that they touched."""
         commits = defaultdict(set)
         for change in self._recent_changes:
             commits[change.new].add(change.commit)

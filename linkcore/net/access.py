@@ -55,7 +55,7 @@ class Access:
             self._secrets |= {secret, quote(secret, safe="", errors="replace")}
 
     def redact(self, url: str) -> str:
-        """For a URL from a server, which may echo what it was sent."""
+        """Masks the credentials in a URL from a server, which may echo what it was sent."""
         start = len(url) - len(url.split("/", 3)[3])
         rest = url[start:]
         for secret in sorted(self._secrets, key=len, reverse=True):
@@ -80,7 +80,7 @@ class Access:
         return None
 
     def headers(self, url: str, link: str) -> dict[str, str]:
-        """For a hop to `url` on the way from `link`."""
+        """Returns the headers for a hop to `url` on the way from `link`."""
         headers = {}
         if user := self._user_info(url, link):
             headers["Authorization"] = self._basic_authorization(user)
@@ -110,7 +110,10 @@ class Access:
         return f"Basic {token}"
 
     def _may_have_secrets(self, key: str, url: str, link: str) -> bool:
-        """Anyone who can add a link could otherwise have a token sent in clear, or to another port."""
+        """Whether a hop may get its host's secret headers.
+
+        Anyone who can add a link could otherwise have a token sent in clear, or to another port.
+        """
         if urls.origin(url) == f"https://{key}":
             return True
         if not (guard.is_local(urls.hostname(url)) or self.is_trusted(url)):
@@ -127,7 +130,7 @@ class UserAgents:
         self._behind_anubis: set[str] = set()
 
     def header(self, url: str) -> dict[str, str]:
-        """Empty for the usual agent."""
+        """Returns the User-Agent header for a URL, or none where the usual agent will do."""
         if wants_bot_agent(url) or urls.authority(url) in self._behind_anubis:
             return {"User-Agent": self._bot_agent}
         return {}
@@ -142,7 +145,10 @@ class UserAgents:
 
     @cached_property
     def _bot_agent(self) -> str:
-        """Policies ask for a contact. The site whose links are checked is one, if it is public."""
+        """The agent that says what we are.
+
+        Policies ask for a contact. The site whose links are checked is one, if it is public.
+        """
         comment = "link checker bot"
         site = urls.resolve(self._site_url) or ""
         if (

@@ -85,7 +85,7 @@ class Cache:
 
 
 def _key(name: str) -> str:
-    """A digest, because a URL may hold a secret."""
+    """Returns a digest of the name, because a URL may hold a secret."""
     return hashlib.sha256(f"{FORMAT} {name}".encode(errors="replace")).hexdigest()[:32]
 
 

@@ -29,7 +29,7 @@ class GuardError(LinkguardError):
 
 
 class IdleConnections:
-    """Those that wait in a pool. Each holds a file open."""
+    """The connections that wait in a pool, each of which holds a file open."""
 
     def __init__(self, most: int) -> None:
         self._most = most
@@ -46,7 +46,7 @@ class IdleConnections:
 
 
 class _Current(threading.local):
-    """urllib3 has no way to hand a connection anything that belongs to one request."""
+    """What belongs to this thread's request, which urllib3 has no way to hand to a connection."""
 
     exchange: Exchange
     addresses: Callable[[str], list[str]]
@@ -61,7 +61,10 @@ for _name in ("urllib3.connection", "urllib3.connectionpool", "urllib3.response"
 
 
 class _FinalResponse(http.client.HTTPResponse):
-    """http.client skips only a 100, and would take 103 Early Hints for the answer."""
+    """A response that skips every 1xx.
+
+    The original skips only a 100, and would take 103 Early Hints for the answer.
+    """
 
     def _read_status(self) -> tuple[str, int, str]:
         version, status, reason = super()._read_status()  # type: ignore[misc]

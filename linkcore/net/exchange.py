@@ -24,7 +24,10 @@ class Exchange:
         self.cut = False
 
     def cut_off(self) -> Response:
-        """No socket timeout stops a dripping server; shutting the socket down does."""
+        """Ends the request, and returns what has come so far.
+
+        No socket timeout stops a dripping server; shutting the socket down does.
+        """
         so_far = self.so_far()  # first, since to the worker a cut can look like a clean end
         self.cut = True
         if sock := self.sock:
@@ -53,7 +56,10 @@ class RunningCall:
             return error
 
     def cut_off(self) -> CallError:
-        """A thread cannot be stopped, so it is left to finish unheard."""
+        """Returns the error for a call that took too long.
+
+        A thread cannot be stopped, so it is left to finish unheard.
+        """
         return CallError(f"no answer in {self.call.timeout_s:g} s")
 
 

@@ -58,7 +58,7 @@ class Fetcher:
         self._agents = UserAgents(settings)
 
     async def ask(self, url: str, method: Method, max_bytes: int = START_OF_PAGE) -> Answer:
-        """`fetch`, on to where a reader ends up, with a summary of the page in place of its body."""
+        """Fetches a URL on to where a reader ends up, and returns the answer with a summary of the page."""
         answer, _, response, tree = await self.fetch(url, method, max_bytes, follows_refresh=True)
         if method == "HEAD" or answer.is_file:
             return answer
@@ -70,7 +70,7 @@ class Fetcher:
         return answer
 
     async def head_then_get(self, url: str, *, head_may_say_gone: bool = False) -> Answer:
-        """HEAD; and GET, from the start, if HEAD fails in any way.
+        """Asks with HEAD, and again from the start with GET if that fails in any way.
 
         A caller that will GET a missing page again anyway can take the word of a host whose HEAD works.
         """
@@ -101,7 +101,10 @@ class Fetcher:
         binary: bool = False,
         follows_refresh: bool = False,
     ) -> Fetched:
-        """The body is read only if it is text, or if `binary` is set."""
+        """Follows a link through its redirects, and returns the last answer.
+
+        The body is read only if it is text, or if `binary` is set.
+        """
         request = Request(method, link, max_bytes=max_bytes, binary=binary)
         chain: list[Hop] = []
         while True:
@@ -148,7 +151,10 @@ class Fetcher:
 
 
 def _tree(request: Request, response: Response) -> LexborHTMLParser | None:
-    """A refusal is read whatever its type: platforms say "no such site" in XML and plain text too."""
+    """Returns the parsed body, if it is worth parsing.
+
+    A refusal is read whatever its type: platforms say "no such site" in XML and plain text too.
+    """
     if not response.body or (response.status == 200 and not response.is_html):
         return None
     try:
@@ -159,7 +165,7 @@ def _tree(request: Request, response: Response) -> LexborHTMLParser | None:
 
 
 def _next_location(url: str, reply: _HopReply, follows_refresh: bool) -> str | None:
-    """None at the end of the way, and empty for a redirect whose address does not parse."""
+    """Returns where a reply sends us on: None at the end, and nothing if the address does not parse."""
     response = reply.response
     if reply.wall:
         return None

@@ -14,12 +14,12 @@ class PrivateAddressError(Exception):
 
 
 def is_example(host: str) -> bool:
-    """Reserved for documentation by RFC 2606."""
+    """Whether RFC 2606 reserves a host for documentation."""
     return f".{host}".endswith(_EXAMPLE_NAMES)
 
 
 def is_address(host: str) -> bool:
-    """For the host of a normalised URL."""
+    """Whether the host of a normalised URL is an IP address."""
     return ":" in host or bool(re.fullmatch(r"\d+\.\d+\.\d+\.\d+", host))
 
 
@@ -43,9 +43,9 @@ def is_private(address: str) -> bool:
 
 
 def addresses(host: str, allow_private: bool) -> list[str]:
-    """The addresses that may be connected to. Connect to these, not the name, which may resolve anew.
+    """Returns the addresses that may be connected to.
 
-    Raises socket.gaierror or PrivateAddressError.
+    Connect to these, not the name, which may resolve anew. Raises socket.gaierror or PrivateAddressError.
     """
     found = socket.getaddrinfo(host.strip("[]"), None, type=socket.SOCK_STREAM)
     # IPv4 first: a broken IPv6 route would cost every new connection a timeout.

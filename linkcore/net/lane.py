@@ -42,7 +42,7 @@ class Backlog:
         return size if urgent_only else size + len(self._unstarted)
 
     def pop(self, urgent_only: bool) -> Turn:
-        """A redirect can wait: a link that is not yet asked may need a second try."""
+        """Takes the next turn. A redirect can wait: a link that is not yet asked may need a second try."""
         if self._started:
             return self._started.popleft()
         if self._urgent:
@@ -93,7 +93,7 @@ class Lane:
         return self._free.take_all() + self._limited.take_all()
 
     def pop_unsendable(self) -> Turn | None:
-        """A turn that need not wait, because its request will not be sent."""
+        """Returns a turn that need not wait, because its request will not be sent."""
         urgent_only = self.urgent > 0
         if self.given_up and self._free.size(urgent_only):
             return self._free.pop(urgent_only)
@@ -105,7 +105,10 @@ class Lane:
         return self.given_up or RATE_LIMITED
 
     def take_next(self, now: float, crowded: bool) -> Turn | float | None:
-        """A turn that may start now; else when one may; or None if not before a request ends."""
+        """Takes a turn that may start now.
+
+        Failing that, it returns when one may, or None if not before a request ends.
+        """
         if self.active >= self._concurrency:
             return None
         earliest = self._started_at + self._interval_s
@@ -149,7 +152,7 @@ class Lane:
                 self.given_up = "the host keeps timing out"
 
     def slow_down(self, url: str, refusal: Response, now: float, retry_after_s: float | None) -> bool:
-        """False if the refused request is not worth repeating."""
+        """Pauses after a refusal, and returns whether the request is worth repeating."""
         kinds = self.throttle.kinds
         is_worth_repeating = self.throttle.slow_down(url, refusal.sent_at, now, retry_after_s)
         self._sort_again_unless(kinds)

@@ -65,7 +65,7 @@ class Response(Struct):
 
     @property
     def text(self) -> str | bytes:
-        """Decoded if the header names a charset; otherwise the page itself will say."""
+        """The body, decoded if the header names a charset. Otherwise the page itself will say."""
         label = self.headers.get("content-type", "").lower().partition("charset=")[2].partition(";")[0]
         encoding = webencodings.lookup(label.strip("\"' "))
         return str(webencodings.decode(self.body, encoding)[0]) if encoding else self.body

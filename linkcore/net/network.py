@@ -75,7 +75,7 @@ class Network:
             self.scheduler.deadline = self.deadline
 
     def run_even_if_late(self, task: Task) -> None:
-        """For a short task without which the answers that came in time cannot be judged."""
+        """Runs a short task even past the deadline, if the answers cannot be judged without it."""
         scheduler = self._new_scheduler(max(self.deadline, time.monotonic() + _OVERTIME_S))
         scheduler.interrupted = self.interrupted
         scheduler.add("", task)

@@ -68,9 +68,10 @@ class Scheduler:
         self._traffic.deadline = deadline
 
     def add(self, url: str, task: Task, *, urgent: bool = False) -> None:
-        """The task starts when its host has room, and so knows what earlier ones learned.
+        """Queues a task for a URL's host.
 
-        A host's urgent tasks end before its others start, so that these cannot use up its quota.
+        The task starts when its host has room, and so knows what earlier ones learned. A host's urgent tasks
+        end before its others start, so that these cannot use up its quota.
         """
         lane = self._lane(url)
         if urgent:
@@ -80,7 +81,7 @@ class Scheduler:
         self._unfinished += 1
 
     def limit(self, url: str, quota: int, span_s: float) -> None:
-        """For a host whose limit is known beforehand."""
+        """Sets the rate of a host whose limit is known beforehand."""
         self._lane(url).throttle = Throttle(Limit(quota, span_s, kinds=None))
 
     def is_refusal(self, url: str, response: Response) -> bool:
@@ -96,7 +97,7 @@ class Scheduler:
         return f"{refusal.status}: {RATE_LIMITED}"
 
     def run(self) -> None:
-        """Until every task is done, the deadline passes, or the run is interrupted."""
+        """Runs until every task is done, the deadline passes, or the run is interrupted."""
         try:
             while self._unfinished and time.monotonic() < self.deadline and not self.interrupted:
                 self.step(_LONGEST_SLEEP_S)
@@ -225,7 +226,7 @@ class Scheduler:
             self._serve(lane)
 
     def _is_still_needed(self, lane: Lane) -> bool:
-        """Of its connections."""
+        """Whether a host's connections should stay open."""
         return lane.active > 0 or (lane in self._sleepers and len(self._sleepers) < _KEPT_OPEN)
 
     def _serve(self, lane: Lane) -> None:

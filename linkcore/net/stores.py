@@ -59,7 +59,7 @@ class SQLiteStore:
         return LockingTable(self._path, "links", serializer=None, timeout=LOCK_WAIT_S)
 
     def read(self, keys: Sequence[str]) -> list[bytes | None]:
-        """Straight from the file: importing requests-cache would be half of a run that is all cached."""
+        """Reads records straight from the file: importing requests-cache would be half of a cached run."""
         found: dict[str, bytes] = {}
         with self._faults():
             if db := self._reader or self._open_reader():
@@ -68,7 +68,7 @@ class SQLiteStore:
         return [found.get(key) for key in keys]
 
     def _open_reader(self) -> sqlite3.Connection | None:
-        """None until something has been written."""
+        """Opens the file for reading, or returns None until something has been written."""
         require_inside(self._path, self._root)
         if not self._path.exists():
             return None

@@ -9,7 +9,10 @@ from requests_cache.backends.sqlite import SQLiteDict
 class LockingTable(SQLiteDict):
     @contextlib.contextmanager
     def _acquire_sqlite_lock(self) -> Iterator[None]:
-        """The original retries a locked database for ever, and drops a failed write silently."""
+        """Holds a transaction, or fails.
+
+        The original retries a locked database for ever, and drops a failed write silently.
+        """
         assert self._connection
         self._connection.execute("BEGIN IMMEDIATE")
         self._active_transaction = True

@@ -41,7 +41,7 @@ class Pace:
         self._was_shortened = False
 
     def next_start(self, active: int) -> float | None:
-        """None if that depends on a request that is still under way."""
+        """Returns when the next request may start, or None if that depends on one that is under way."""
         if not self.quota or len(self._accepted) + active < self.quota:
             return self._not_before
         if active >= self.quota:
@@ -67,7 +67,7 @@ class Pace:
             self._was_shortened = True
 
     def refused(self, sent_at: float, now: float, retry_after_s: float | None) -> bool:
-        """False if the host is not worth waiting for."""
+        """Notes a refusal, and returns whether the host is still worth waiting for."""
         wait_s = 2.0**self._strikes if retry_after_s is None else max(retry_after_s, 0.1)
         # What was sent before the pause ended, in the same burst or to another path, says nothing new.
         if sent_at > self._struck_at and sent_at >= self._not_before:
@@ -93,14 +93,17 @@ class Pace:
         self._learn()
 
     def _learn(self) -> None:
-        """One 429 may be chance, so a crippling quota holds only once a second has confirmed it."""
+        """Sets the quota to what the host had just accepted.
+
+        One 429 may be chance, so a crippling quota holds only once a second has confirmed it.
+        """
         accepted = len(self._accepted) - bisect(self._accepted, self._window_start)
         if accepted and (self.rate_limit_count > 1 or accepted >= _BEARABLE_RATE * self.span_s):
             self.quota = accepted
 
 
 def retry_after(headers: dict[str, str], wall_clock: float) -> float | None:
-    """The seconds that Retry-After asks for, in either of its forms."""
+    """Returns the seconds that Retry-After asks for, in either of its forms."""
     value = headers.get("retry-after", "").strip()
     if value.isascii() and value.replace(".", "", 1).isdigit():
         return float(value)
@@ -114,7 +117,7 @@ def retry_after(headers: dict[str, str], wall_clock: float) -> float | None:
 
 
 class Limit(Struct, frozen=True):
-    """At most `quota` requests in any `span_s`. The cache keeps it for later runs."""
+    """A host's rate of at most `quota` requests in any `span_s`. The cache keeps it for later runs."""
 
     quota: int = 0  # 0 is no limit
     span_s: float = 0.0
@@ -122,7 +125,7 @@ class Limit(Struct, frozen=True):
 
 
 def kind_of_path(url: str) -> str:
-    """The first folder; but the third where there is one, as `blob` in a code host's /owner/project/blob/."""
+    """Returns the folder that tells a URL's kind: the first, or the third as in /owner/project/blob/."""
     folders = urls.path(url).split("/")[1:-1]
     if "-" in folders[:-1]:  # GitLab's mark for the end of the project's name
         return folders[folders.index("-") + 1]
@@ -162,11 +165,14 @@ class Throttle:
             self._note_served(request, response.sent_at)
 
     def is_refusal(self, response: Response) -> bool:
-        """A 503 is one only from a host that has served, a moment later, what it had refused so."""
+        """Whether a response asks for fewer requests.
+
+        A 503 is one only from a host that has served, a moment later, what it had refused so.
+        """
         return response.status == 429 or (response.status == 503 and self._sheds_load)
 
     def slow_down(self, url: str, sent_at: float, now: float, retry_after_s: float | None) -> bool:
-        """False if the refused request is not worth repeating."""
+        """Pauses paths like this one, and returns whether the refused request is worth repeating."""
         self._limit_paths_like(url, now)
         if retry_after_s is not None and retry_after_s > MAX_WAIT_S:  # which may hold for that URL alone
             self._long_refusals += 1
@@ -196,7 +202,10 @@ class Throttle:
             self.may_be_host_wide = False
 
     def _note_unavailable(self, request: Request, now: float) -> None:
-        """One pause shows whether the pages are down, or the host wants fewer requests."""
+        """Notes a 503, and after a few of them pauses once.
+
+        One pause shows whether the pages are down, or the host wants fewer requests.
+        """
         self._unavailable.setdefault(request.url, request.method)
         is_worth_a_trial = (
             request.method in self._served_methods and len(self._unavailable) >= _SIGN_OF_SHEDDING

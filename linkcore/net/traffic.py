@@ -41,7 +41,7 @@ class Workers:
                 self._threads += 1
 
     def answers(self, wait_s: float) -> list[tuple[Job, object]]:
-        """All that are in, waiting so long for the first."""
+        """Returns all answers that are in, waiting so long for the first."""
         answers = []
         with contextlib.suppress(Empty):
             answers.append(self._answers.get(timeout=max(wait_s, 0)))
@@ -61,7 +61,7 @@ class Workers:
 
 
 def sockets_allowed() -> int:
-    """By the limit on open files."""
+    """Returns how many sockets the limit on open files leaves us."""
     if sys.platform == "win32":
         return _AMPLE
     import resource
@@ -92,11 +92,14 @@ class Traffic:
         return Workers(self._settings.allow_private, most_idle=sockets_allowed() - self.slots)
 
     def has_room(self, *, silent: bool = False) -> bool:
-        """Silent hosts leave a quarter of the places to the others."""
+        """Whether another request may start. Silent hosts leave a quarter of the places to the others."""
         return len(self._under_way) < (max(1, self.slots * 3 // 4) if silent else self.slots)
 
     def may_add_to(self, lane: Lane) -> bool:
-        """Where hosts have proved silent, a new one gets a single place until it answers."""
+        """Whether a host may have another request under way.
+
+        Where hosts have proved silent, a new one gets a single place until it answers.
+        """
         is_untried = bool(lane.host) and not (lane.answered or lane.silent)
         return not (self._met_silence and is_untried and lane.active)
 
@@ -113,7 +116,7 @@ class Traffic:
         self._workers.send(job)
 
     def outcomes(self, wake: float, others_wait: bool) -> Iterator[tuple[Turn, Lane, object]]:
-        """All that are in, waiting until `wake` for the first."""
+        """Yields all outcomes that are in, waiting until `wake` for the first."""
         for job, outcome in self._workers.answers(min(wake, self._first_deadline) - time.monotonic()):
             if job in self._under_way:  # else it was cut off, and its worker has only now come back
                 yield self._finish(job, outcome)
@@ -181,7 +184,10 @@ class Traffic:
                 job.deadline = self._first_deadline = 0
 
     def _patience_s(self, now: float) -> float:
-        """Short enough to try every host in a tenth of the time left, unless all answers are slow."""
+        """Returns how long a silent host may keep others waiting.
+
+        It is short enough to try every host in a tenth of the time left, unless all answers are slow.
+        """
         rounds = max(1, len(self._lanes) / self.slots)
         affordable_s = (self.deadline - now) / 10 / rounds
         return max(_LEAST_PATIENCE_S, min(affordable_s, _MOST_PATIENCE_S), 4 * self._usual_s)

@@ -47,7 +47,7 @@ class Transport:
         self._lock = threading.Lock()
 
     def send(self, exchange: Exchange) -> Response | GuardError:
-        """Never raises: a failure of the request is the response's `fault`."""
+        """Sends one request. It raises nothing: a failure is the response's `fault`."""
         request = exchange.request
         current.exchange, current.idle = exchange, self._idle
         try:
@@ -113,7 +113,7 @@ class _Adapter(HTTPAdapter):
     def get_connection_with_tls_context(
         self, request: Any, verify: Any, proxies: Any = None, cert: Any = None
     ) -> Any:
-        """Once for each origin: finding the pool costs a fifth of a request."""
+        """Returns an origin's pool, which is sought once since that costs a fifth of a request."""
         origin = urls.origin(request.url)
         if origin not in self._pools:
             pool = super().get_connection_with_tls_context(request, verify, proxies, cert)
@@ -124,7 +124,7 @@ class _Adapter(HTTPAdapter):
         return self._pools[origin]
 
     def request_url(self, request: Any, proxies: Any) -> str:
-        """Without a proxy, the connection puts in the path."""
+        """Returns the URL for the request line. Without a proxy, the connection puts in the path."""
         return str(super().request_url(request, proxies)) if proxies else "/"
 
     def close(self) -> None:
@@ -222,7 +222,7 @@ def _bytes_wanted(request: Request, head: Response, length: int | None) -> int:
 
 
 def _fault(error: BaseException) -> tuple[Fault, str]:
-    """Our own words, since an exception's text can quote a URL or a header that holds a secret."""
+    """Returns the fault in our own words, since an exception's text can quote a secret."""
     causes = [error]
     while len(causes) < 10 and (cause := causes[-1].__cause__ or causes[-1].__context__):
         causes.append(cause)

@@ -92,7 +92,7 @@ class _OutboundCheck:
         return {target: self._own.amend(target, verdict) for target, verdict in verdicts.items()}
 
     def _in_order(self, questions: list[Question]) -> list[Question]:
-        """Added links, then those never checked, then those unchecked the longest."""
+        """Sorts the questions: added links, then those never checked, then those unchecked the longest."""
         checked_at = self._history.last_checked([question.url for question in questions])
         return sorted(questions, key=lambda q: (q.url not in self._added_urls, checked_at.get(q.url, 0)))
 

@@ -39,7 +39,10 @@ class ResolverTest(NamedTuple):
 def examine_resolver(
     network: Network, unknown: set[str], failed: set[str], known: Iterable[str]
 ) -> ResolverTest:
-    """Of the names that `failed`, the `unknown` were said not to exist. The `known` have resolved before."""
+    """Tests whether the resolver works, so that its "no such host" can be believed.
+
+    Of the names that `failed`, the `unknown` were said not to exist. The `known` have resolved before.
+    """
     existing = [name for name in dict.fromkeys(known) if _needs_dns(name) and name not in failed]
     controls = existing[:_CONTROLS]
     if not controls and _needs_dns(network.site_host):
@@ -94,7 +97,7 @@ async def _look_up(names: Collection[str]) -> dict[str, bool]:
 def is_behind_portal(
     fetcher: Fetcher, evidence: Mapping[str, Evidence], known_good: Sequence[str]
 ) -> bool | None:
-    """None if several hosts look alike, and there was no time to ask.
+    """Whether one portal answers for all hosts; None if several look alike and time ran out.
 
     The `known_good` links worked on an earlier run.
     """
@@ -131,7 +134,7 @@ async def _all_reply_alike(fetcher: Fetcher, links: list[str], expected: Fingerp
 
 
 async def _reply(fetcher: Fetcher, url: str) -> Reply | None:
-    """None for a download, which is nothing that a portal would show."""
+    """Returns what a URL shows, or None for a download, which is nothing that a portal would show."""
     fetched = await fetcher.fetch(url, "GET", START_OF_PAGE, follows_refresh=True)
     if not fetched.response.is_text:
         return None

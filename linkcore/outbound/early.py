@@ -14,7 +14,10 @@ lazy from linkcore.outbound.observe import Observer
 
 
 class EarlyAsker:
-    """It judges nothing and caches no answer, so the verdicts are those of a check without it."""
+    """Asks about links during the build.
+
+    It judges nothing and caches no answer, so the verdicts are those of a check without it.
+    """
 
     def __init__(self, run: Run, *, has_baseline: bool) -> None:
         self._network, self._own = run.network, own_repositories(run)

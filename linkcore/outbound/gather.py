@@ -110,7 +110,7 @@ class Gatherer:
         return urls.hostname(self.evidence[question.url].answer.url)
 
     def _host_has_come_to_life(self, question: Question) -> bool:
-        """Another link may since have shown that a host lives. Its 404s are then asked again."""
+        """Whether a host whose 404 was doubted has since served another link."""
         evidence = self.evidence[question.url]
         has_served = urls.authority(evidence.answer.url) in self._network.fetcher.last_served
         return has_served and _doubts_its_host(evidence)

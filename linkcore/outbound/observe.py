@@ -124,7 +124,7 @@ def may_pass(answer: Answer, *, retry_timeout: bool) -> bool:
 
 
 def _is_explained_by_host(answer: Answer) -> bool:
-    """What is known of its host leaves nothing for a probe to find."""
+    """Whether what is known of an answer's host leaves nothing for a probe to find."""
     if has_honest_404s(answer.link) and has_honest_404s(answer.url):
         return True
     if not answer.is_redirected or urls.authority(answer.link) != urls.authority(answer.url):
@@ -145,7 +145,10 @@ def _is_confirmed_gone(answers: Sequence[Answer]) -> bool:
 
 
 def _folders_above(url: str) -> list[str]:
-    """The root, and the first and last few folders: project sites often sit on a host with no home page."""
+    """Returns a URL's root, and its first and last few folders.
+
+    Project sites often sit on a host with no home page.
+    """
     folders = [urls.origin(url) + "/"]
     for name in urls.path(url).rstrip("/").split("/")[1:-1]:
         folders.append(f"{folders[-1]}{name}/")
@@ -153,7 +156,7 @@ def _folders_above(url: str) -> list[str]:
 
 
 def _without_unused_words(evidence: Evidence) -> Evidence:
-    """They would be most of what the cache holds."""
+    """Drops a page's words where nothing is compared, since they would be most of the cache."""
     page = evidence.answer.page
     if page is None or evidence.compares_pages:
         return evidence
@@ -167,7 +170,7 @@ class Existence:
         self._next_turn: dict[str, float] = {}  # by host, for those that limit the rate
 
     async def evidence(self, answer: Answer) -> Evidence | None:
-        """`answer`, as it would be if the host at its end gave honest statuses. None if that is not known."""
+        """Returns the answer as it would be if its host gave honest statuses; None if that is unknown."""
         url = answer.url
         host = host_with_queries(url)
         if host is None or host.queries is None or not self._fetcher.settings.host(url).soft404:
@@ -194,7 +197,7 @@ class Existence:
         return False if await self._status(query) in query.absent else None
 
     async def _status(self, query: ExistenceQuery) -> int | None:
-        """None if the answer is not the API's own."""
+        """Returns the status that an API gives, or None if the answer is not the API's own."""
         host = urls.authority(query.url)
         turn = max(time.monotonic(), self._next_turn.get(host, 0))
         self._next_turn[host] = turn + query.interval_s

@@ -43,7 +43,7 @@ class Prober:
         self._refusing: set[str] = set()
 
     async def refusal(self, url: str) -> tuple[Answer, ...]:
-        """The sibling, if it is refused as well."""
+        """Returns the answer for a made-up sibling, if that is refused as well."""
         sibling = made_up.sibling(url)
         probe = await Shared(("head_then_get", sibling), partial(self._fetcher.head_then_get, sibling))
         return (probe,) if probe.status in REFUSALS else ()
@@ -97,7 +97,7 @@ class Prober:
         return replace(evidence, home=await self._page(urls.origin(url) + "/"))
 
     async def with_home_of_app(self, evidence: Evidence) -> Evidence:
-        """For a 404 whose page is an app. That lives at the host's root, or in a project's folder."""
+        """Adds the home page of the app that a 404 shows, at the host's root or in a project's folder."""
         answer = evidence.answer
         root = urls.origin(answer.url) + "/"
         for address in [root, *(f"{root}{name}/" for name in segments(answer.url)[:-1][:1])]:
@@ -155,7 +155,7 @@ class Prober:
         return Shared(("page", url), partial(self._fetch_page, url))
 
     async def _fetch_page(self, url: str) -> Answer:
-        """Never from the cache: pages are compared word for word, so they must be of one day."""
+        """Fetches a page anew. Pages are compared word for word, so they must be of one day."""
         answer = await self._fetcher.ask(url, "GET", WHOLE_PAGE)
         if answer.page is None:
             return answer
@@ -181,7 +181,7 @@ def _works(status: int) -> bool:
 
 
 def _sections(url: str) -> dict[str, str]:
-    """Each folder above the link's own, other than a language's, with the sub-folder that the link is in."""
+    """Returns each folder above the link's own, but for languages, with the sub-folder that it is in."""
     sections, folder = {}, urls.origin(url)
     for name, sub_folder in pairwise(segments(url)[:-1][:_DEEPEST_SECTION]):
         folder = f"{folder}/{name}"

@@ -29,7 +29,7 @@ def questions_about(targets: Iterable[str], network: Network) -> list[Question]:
 
 
 def why_left_alone(answer: Answer, network: Network) -> str | None:
-    """A rule may stop a link only at its address, or at a later hop."""
+    """Returns the rule that stopped a link at its address or at a later hop, if one did."""
     if answer.fault in ("private", "skipped"):
         return answer.detail
     for hop in answer.chain[1:]:
@@ -95,7 +95,7 @@ def _judge_cached(
 
 
 def cache_name(url: str, settings: Settings) -> str:
-    """With other headers, the server may say something else."""
+    """Returns a URL's name in the cache. With other headers, the server may say something else."""
     headers = settings.host(url).headers
     return f"{url} {sorted(headers.items())}" if headers else url
 
@@ -138,7 +138,7 @@ def _is_enough(evidence: Evidence, question: Question, network: Network) -> bool
 
 
 def _was_read_for_anchors(evidence: Evidence) -> bool:
-    """Or there was no page to read."""
+    """Whether the page was read as far as it can be, or there was no page to read."""
     answer = evidence.answer
     if not answer.works or answer.is_file or evidence.asked_whole:
         return True

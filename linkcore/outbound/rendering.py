@@ -74,7 +74,7 @@ class Rendering:
         return Shared(("rendered", url), partial(self._read, url))
 
     async def _read(self, url: str) -> Answer | None:
-        """None unless the browser shows one of the site's own pages."""
+        """Returns what the browser shows at a URL, or None unless that is one of the site's own pages."""
         rendered = await self._render(url)
         tree = self._parse(rendered)
         if tree is None or not rendered.status or wall_of(rendered.status, rendered.headers, tree):

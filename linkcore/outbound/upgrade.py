@@ -53,7 +53,10 @@ async def _has_twin(fetcher: Fetcher, url: str) -> bool:
 
 
 def _is_same_file(ours: Response, theirs: Response) -> bool:
-    """Only text has its body read, so other files go by their headers."""
+    """Whether two answers are the same file.
+
+    Only text has its body read, so other files go by their headers.
+    """
     if ours.media_type != theirs.media_type or ours.body != theirs.body:
         return False
     if any(ours.headers.get(name) != theirs.headers.get(name) for name in _FILE_HEADERS):

@@ -34,7 +34,7 @@ class ExcludedError(Exception):
 
 
 def find_snapshots(network: Network, lookups: Sequence[Lookup]) -> dict[Lookup, Fix | str]:
-    """For each lookup, a snapshot or the reason why there is none."""
+    """Returns for each lookup a snapshot, or the reason why there is none."""
     answers: dict[Lookup, Fix | str] = dict.fromkeys(lookups, OUT_OF_TIME)
     archive = _Archive(network)
 
@@ -72,7 +72,7 @@ class _Archive:
         return Fix("snapshot", f"{self.url}/web/{stamp}/{target}")
 
     async def _around(self, url: str, date: datetime.date | None) -> list[str]:
-        """The last captures up to that day, and the first after it.
+        """Returns the last captures up to that day, and the first after it.
 
         Never `limit=-1`: the server then reads from the newest, and stops at the first that is past `to`.
         """
@@ -125,7 +125,10 @@ def _trouble(response: Response) -> str:
 
 
 def _stamps(response: Response) -> list[str] | None:
-    """The reply is a header row and data rows, or an empty list."""
+    """Returns the timestamps in a reply of CDX, or None if it is none.
+
+    The reply is a header row and data rows, or an empty list.
+    """
     if response.status != 200 or not response.whole:
         return None
     try:

@@ -71,7 +71,7 @@ class _Fork:
 
     @cached_property
     def ours(self) -> _Versions:
-        """Every version that this branch has had since, and has replaced or deleted."""
+        """The versions that this branch has had since, and has replaced or deleted."""
         blobs = [(change.old, change.old_blob) for change in self._git.steps_since(self._base_commit)]
         self._git.download_blobs([blob for path, blob in blobs if _is_readable(path) and blob.strip("0")])
         return _Versions(self._git, self._site, blobs)

@@ -29,7 +29,7 @@ class Comparison(NamedTuple):
 
 
 def compare_published(run: Run) -> Comparison:
-    """Its findings say what is gone, but not yet where it went."""
+    """Compares the build with the live site. Its findings say what is gone, but not yet where it went."""
     run.progress.stage("comparing with the published site")
     site = run.site
     try:
@@ -86,7 +86,7 @@ def _address(text: str) -> str:
 
 
 def _download(run: Run, addresses: list[str]) -> list[Download]:
-    """Never from the cache: a deployment may have come since."""
+    """Fetches URLs of the deployed site, never from the cache, since a deployment may have come since."""
     if run.settings.offline:
         raise Unavailable("the run is offline")
     downloads = dict.fromkeys(addresses, Download(trouble="no answer came in time"))

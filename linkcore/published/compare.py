@@ -123,7 +123,7 @@ def _follow(url: str, site: SiteMap) -> _Arrival:
 
 
 def changed_scheme(gone: list[str], published: Inventory, site: SiteMap) -> dict[str, str]:
-    """The pages that a setting has moved, each with its new name. Empty unless there are several."""
+    """Returns the pages that a setting has moved, each with its new name. Empty unless there are several."""
     if len(gone) < 2:
         return {}
     by_route, by_name = defaultdict(list), defaultdict(list)

@@ -27,13 +27,13 @@ class LiveSite(NamedTuple):
 
 class Copy(Protocol):
     def names(self) -> list[str]:
-        """Of its files, with forward slashes. Raises Unavailable."""
+        """Returns the names of its files, with forward slashes. It raises Unavailable."""
 
     def has(self, name: str) -> bool:
-        """Without listing them all, where that is slow."""
+        """Whether it has a file, without listing them all where that is slow."""
 
     def read(self, names: list[str]) -> Iterator[bytes]:
-        """Empty for a file that cannot be read."""
+        """Yields the content of each file, which is empty for one that cannot be read."""
 
     def below(self, folder: str) -> Copy: ...
 
@@ -57,7 +57,10 @@ class FolderCopy:
         return names
 
     def has(self, name: str) -> bool:
-        """The name may come from an inventory, so it is not trusted to stay in the folder."""
+        """Whether it has a file.
+
+        The name may come from an inventory, so it is not trusted to stay in the folder.
+        """
         path = f"{self._folder}/{name}"
         return os.path.isfile(path) and Path(os.path.realpath(path)).is_relative_to(self._folder)
 

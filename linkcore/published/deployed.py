@@ -65,7 +65,10 @@ class DeployedSite:
         return [page for page in pages if is_promised_page(_as_page(page), self._site.project)]
 
     def _paths_in(self, sitemap: bytes) -> list[str]:
-        """Its URLs start with the site_url that it was built for, which may not be where it is read."""
+        """Returns the paths in a sitemap.
+
+        Its URLs start with the site_url that it was built for, which may not be where it is read.
+        """
         roots = [root.partition(":")[2] for root in (self._url, self._site.url)]
         paths = []
         for link in extract_sitemap(sitemap).links.get(Usage.UNSEEN, ()):
@@ -87,7 +90,10 @@ class DeployedSite:
 
 
 def _own_version(url: str, site: SiteMap) -> str:
-    """A version is compared with itself, though its site_url may name the root or an alias."""
+    """Returns the URL of the deployed site to compare with.
+
+    A version is compared with itself, though its site_url may name the root or an alias.
+    """
     versions = site.project.versions
     if versions and versions.current and url in (versions.root_url, site.url):
         return urls.page_url(versions.current + "/", versions.root_url or url)
@@ -95,5 +101,5 @@ def _own_version(url: str, site: SiteMap) -> str:
 
 
 def _as_page(name: str) -> str:
-    """A sitemap may name `tag/x.html` by its clean URL."""
+    """Returns a name with a page's ending. A sitemap may name `tag/x.html` by its clean URL."""
     return name if name.lower().endswith(urls.PAGE_ENDINGS) else name + ".html"

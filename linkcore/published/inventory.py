@@ -28,14 +28,14 @@ _GZIP = 31  # zlib's header then has no name and no time
 
 
 def is_promised_page(page: str, project: Project) -> bool:
-    """By its name alone, since it may be of an earlier build."""
+    """Whether others may have linked to a page, by its name alone since it may be of an earlier build."""
     if project.is_listing(page) or project.is_draft_page(page) or _NEVER_PROMISED.search(page):
         return False
     return project.config_file is not None or not _USUAL_LISTING.search(page)
 
 
 def is_download(name: str) -> bool:
-    """Of a file that a page links to, and that is no page."""
+    """Whether a linked file that is no page is one that others may have linked to as well."""
     return not (_PART_OF_A_PAGE.search(name) or _HASHED.search(name))
 
 
@@ -44,7 +44,7 @@ def is_home(page: str) -> bool:
 
 
 class Inventory(Struct, kw_only=True):
-    """Names are those of built files, from the site's root."""
+    """The URLs that a site has promised. Names are those of built files, from the site's root."""
 
     version: int = VERSION
     pages: dict[str, list[str]] = {}  # page: the anchors that it promises, in their order
@@ -62,7 +62,7 @@ def encode(inventory: Inventory) -> bytes:
 
 
 def decode(data: bytes) -> Inventory:
-    """Raises ValueError, with the reason."""
+    """Returns the inventory in a file, or raises ValueError with the reason."""
     try:
         if data.startswith(b"\x1f\x8b"):  # a host may have sent it as an encoding, which is undone by now
             data = zlib.decompressobj(_GZIP).decompress(data, MAX_BYTES)
@@ -75,7 +75,7 @@ def decode(data: bytes) -> Inventory:
 
 
 def inventory_of(site: SiteMap) -> Inventory:
-    """Only what a reader can find by following links from the home page, and the redirect pages."""
+    """Returns the redirect pages, and all that a reader can find by following links from the home page."""
     project = site.project
     private = project.unchecked | project.hidden
     all_pages = set(site.pages())
@@ -106,12 +106,12 @@ def inventory_of(site: SiteMap) -> Inventory:
 
 
 def _second_homes(site: SiteMap) -> list[str]:
-    """A site with no home page has one for each language or part, and its host picks among them."""
+    """Returns the home pages of the languages or parts of a site that has none of its own."""
     return [
         page for page in site.pages() if is_home(page.partition("/")[2]) and page not in site.project.hidden
     ]
 
 
 def _is_text(name: str) -> bool:
-    """JSON cannot hold a file name that is not UTF-8."""
+    """Whether a file's name is UTF-8, without which JSON cannot hold it."""
     return name.isascii() or not any("\ud800" <= character <= "\udfff" for character in name)

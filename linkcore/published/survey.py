@@ -40,7 +40,10 @@ def read_copy(copy: Copy, site: SiteMap) -> LiveSite:
 
 
 def _still_there(inventory: Inventory, copy: Copy, site: SiteMap) -> Inventory:
-    """A deployment may leave files out, or leave an old inventory behind."""
+    """Returns the inventory without what the copy lacks.
+
+    A deployment may leave files out, or leave an old inventory behind.
+    """
     unbuilt = {*inventory.pages, *inventory.redirects, *inventory.downloads}.difference(site.files.names)
     absent = {name for name in unbuilt if not copy.has(name)}
     return Inventory(
@@ -114,7 +117,7 @@ class _Survey:
         return {page for page in pages if urls.address_of(page) not in endings and page not in endings}
 
     def _linked(self, wanted: set[str], pages: list[str]) -> set[str]:
-        """Those that one of the pages has a hyperlink to."""
+        """Returns the wanted files that one of the pages has a hyperlink to."""
         if not wanted:
             return set()
         words = {urls.address_of(name).rstrip("/").rpartition("/")[2] for name in wanted}

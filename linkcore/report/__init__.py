@@ -46,20 +46,20 @@ def format_for(path: str) -> str:
 
 
 def render(result: Result, format: str, *, root: Path, colour: bool = False, verbose: bool = False) -> str:
-    """The whole report, with its last newline. It always encodes as UTF-8."""
+    """Returns the whole report, with its last newline. It always encodes as UTF-8."""
     module = importlib.import_module(f"{__name__}.{format}")
     report: str = module.render(result, View(root, colour, verbose))
     return report
 
 
 def write_reports(result: Result, paths: Sequence[str], root: Path) -> None:
-    """Paths are relative to `root`."""
+    """Writes a report to each path, in the format of its ending. Paths are relative to `root`."""
     for name in paths:
         write_report(result, in_project(root, name), format_for(name), root)
 
 
 def write_report(result: Result, path: Path, format: str, root: Path) -> None:
-    """A file has room, so it leaves no finding out to be brief."""
+    """Writes one report. A file has room, so it leaves no finding out to be brief."""
     report = render(result, format, root=root, verbose=True)
     try:
         require_inside(path, root)
@@ -71,7 +71,7 @@ def write_report(result: Result, path: Path, format: str, root: Path) -> None:
 
 
 def announce(result: Result, root: Path) -> str:
-    """Under GitHub Actions, adds to the job summary and returns the workflow commands to print."""
+    """Adds to the job summary under GitHub Actions, and returns the workflow commands to print."""
     if os.environ.get("GITHUB_ACTIONS") != "true" or os.environ.get("LINKGUARD_ANNOTATE") == "0":
         return ""
     from linkcore.report import github

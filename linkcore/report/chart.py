@@ -28,7 +28,7 @@ class Chart(NamedTuple):
 
 
 def chart(trend: list[TrendPoint]) -> Chart | None:
-    """Stacked bars on a true time axis, so that gaps show. One day alone is no trend."""
+    """Returns stacked bars on a true time axis, so that gaps show. One day alone is no trend."""
     if len(trend) < 2:
         return None
     points = sorted(trend, key=_day)

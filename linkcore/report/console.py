@@ -16,7 +16,7 @@ def has_colour(stream: TextIO) -> bool:
 
 
 def _enable_escapes(terminal: TextIO) -> bool:
-    """Windows' classic console prints escape sequences as text until it is told to obey them."""
+    """Whether a terminal obeys escape sequences, which Windows' classic console must first be told to."""
     if sys.platform == "win32":
         import ctypes
         import msvcrt
@@ -30,7 +30,7 @@ def _enable_escapes(terminal: TextIO) -> bool:
 
 
 def write_text(text: str, stream: TextIO) -> None:
-    """For people: a character that the console lacks is shown as an escape."""
+    """Writes text for people. A character that the console lacks is shown as an escape."""
     encoding = stream.encoding or "utf-8"
     with _until_the_reader_leaves(stream):
         stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
@@ -38,7 +38,7 @@ def write_text(text: str, stream: TextIO) -> None:
 
 
 def write_utf8(text: str, stream: TextIO) -> None:
-    """For programs, such as `git apply` or a CI runner, which do not read the console's encoding."""
+    """Writes text for programs, such as `git apply` or a CI runner, which ignore the console's encoding."""
     if not text:
         return
     with _until_the_reader_leaves(stream):
@@ -49,7 +49,10 @@ def write_utf8(text: str, stream: TextIO) -> None:
 
 @contextmanager
 def _until_the_reader_leaves(stream: TextIO) -> Iterator[None]:
-    """A reader such as `head` may have had enough. That must not change the exit status."""
+    """Ignores a closed pipe.
+
+    A reader such as `head` may have had enough. That must not change the exit status.
+    """
     try:
         yield
     except OSError as error:

@@ -14,7 +14,10 @@ def render(result: Result, view: View) -> str:
 
 
 def _is_reported(finding: Finding) -> bool:
-    """What `--since` excuses stays, or GitLab would credit the merge request with mending it."""
+    """Whether a finding is in the report.
+
+    What `--since` excuses stays, or GitLab would credit the merge request with mending it.
+    """
     return standing(finding) != "fixed" and finding.excused != "baseline"
 
 

@@ -62,7 +62,7 @@ def _digest(source: str) -> str:
 
 
 def _by_file(findings: list[Finding]) -> dict[str, list[Finding]]:
-    """Ranked as the script ranks its groups: by errors, then by warnings and so on, then by name."""
+    """Groups the findings by file, ranked as the script does: by errors, warnings and so on, then by name."""
     files = defaultdict(list)
     for finding in findings:
         files[finding.file].append(finding)

@@ -33,7 +33,7 @@ def render(result: Result, view: View) -> str:
 
 
 def within(limit: int, result: Result, view: View) -> str:
-    """As much of the report as fits in `limit` bytes, most important first."""
+    """Returns as much of the report as fits in `limit` bytes, the most important first."""
     kept: list[str] = []
     room = limit - len(_UNFOLD + _CUT)
     for block in _blocks(result, view):

@@ -80,6 +80,6 @@ def _result(alert: Alert) -> dict[str, object]:
 
 
 def _message(lines: list[str]) -> dict[str, str]:
-    """In a SARIF message, {0} would be a placeholder and [text](url) a link."""
+    """Returns a SARIF message, escaped so that {0} is no placeholder and [text](url) no link."""
     text = "\n".join(map(printable, lines))
     return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "]\\(")}

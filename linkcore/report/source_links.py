@@ -19,7 +19,7 @@ class SourceLinks:
         self._ref = quote(os.environ.get("GITHUB_SHA") or os.environ.get("CI_COMMIT_SHA") or "HEAD")
 
     def url_of(self, finding: Finding) -> str:
-        """Empty if the code host does not have the file."""
+        """Returns the URL of a finding's line, or nothing if the code host does not have the file."""
         path = path_in_repository(finding, self._folder)
         if not self._repository or path is None or _is_in_a_built_file(finding):
             return ""

@@ -21,7 +21,7 @@ class View(NamedTuple):
 
 
 def standing(finding: Finding) -> Standing:
-    """The severity, unless the finding no longer counts."""
+    """Returns the severity, unless the finding no longer counts."""
     if finding.fix and finding.fix.applied:
         return "fixed"
     if finding.excused:
@@ -30,7 +30,7 @@ def standing(finding: Finding) -> Standing:
 
 
 def by_standing(result: Result) -> dict[Standing, list[Finding]]:
-    """Worst first, empty groups included."""
+    """Groups the findings by their standing, the worst first, with empty groups too."""
     groups: dict[Standing, list[Finding]] = {name: [] for name in STANDINGS}
     for finding in result.findings:
         groups[standing(finding)].append(finding)
@@ -38,7 +38,7 @@ def by_standing(result: Result) -> dict[Standing, list[Finding]]:
 
 
 def open_findings(result: Result) -> list[Finding]:
-    """Those that are neither fixed nor excused, worst first."""
+    """Returns the findings that are neither fixed nor excused, the worst first."""
     groups = by_standing(result)
     return groups["error"] + groups["warning"] + groups["notice"]
 
@@ -59,14 +59,14 @@ def place(finding: Finding, folder: str = "") -> str:
 
 
 def file_from(folder: str, finding: Finding) -> str:
-    """The finding's file, given the project's own path."""
+    """Returns the finding's file, given the project's own path."""
     if not folder or urls.is_web(finding.file):
         return finding.file
     return posixpath.normpath(posixpath.join(folder, finding.file))
 
 
 def path_in_repository(finding: Finding, folder: str) -> str | None:
-    """None for a page of a crawl, or a file elsewhere on the disk."""
+    """Returns the path of a finding's file, or None for a page of a crawl or a file elsewhere."""
     path = file_from(folder, finding)
     if not path or urls.is_web(path) or os.path.isabs(path) or path.startswith("../"):
         return None
@@ -74,7 +74,7 @@ def path_in_repository(finding: Finding, folder: str) -> str | None:
 
 
 def folder_within(root: Path, outer: Path) -> str:
-    """Empty if `root` is `outer`, or lies outside it."""
+    """Returns the path of `root` in `outer`, or nothing if it is `outer` or lies outside it."""
     root, outer = root.resolve(), outer.resolve()
     if not root.is_relative_to(outer):
         return ""
@@ -82,7 +82,7 @@ def folder_within(root: Path, outer: Path) -> str:
 
 
 def folder_in_repository(root: Path) -> str:
-    """The project's path from the top of its repository, where code hosts start their paths."""
+    """Returns the project's path from the top of its repository, where code hosts start their paths."""
     top = readable_folder(root)
     if not os.path.exists(top / ".git"):  # actions/checkout unpacks an archive where there is no git
         top = Path(os.environ.get("GITHUB_WORKSPACE") or root)

@@ -50,7 +50,7 @@ def shortened(text: str, longest: int) -> str:
 
 
 def remarks(result: Result) -> list[str]:
-    """What else there is to say about the run as a whole."""
+    """Returns what else there is to say about the run as a whole."""
     lines = list(result.notes)
     skipped = {reason: number for reason, number in result.coverage.skipped.items() if number}
     if skipped:
@@ -83,7 +83,7 @@ def details(finding: Finding) -> Iterator[Detail]:
 
 
 def explanation(finding: Finding) -> list[str]:
-    """The reason and the details, as plain lines."""
+    """Returns the reason and the details, as plain lines."""
     return [finding.reason] + [f"{detail.label}: {detail.text}" for detail in details(finding)]
 
 
@@ -158,7 +158,7 @@ def headline(result: Result) -> str:
 
 
 def _with_threshold(result: Result) -> str:
-    """Names `fail_on` wherever the counts alone would make the outcome a surprise."""
+    """Returns the outcome, and names `fail_on` wherever the counts alone would make that a surprise."""
     groups = by_standing(result)
     ending = outcome(result)
     if ending == "Passed" and groups["error"]:
@@ -171,7 +171,7 @@ def _with_threshold(result: Result) -> str:
 
 
 def tone(result: Result) -> Literal["passed", "failed", "warning"]:
-    """The outcome's colour. Neither broken nor mostly unchecked links are shown in green."""
+    """Returns the outcome's colour. Neither broken nor mostly unchecked links are shown in green."""
     if outcome(result) == "Failed":
         return "failed"
     if result.interrupted or by_standing(result)["error"] or most_unchecked(result):
@@ -189,7 +189,7 @@ def counts(result: Result) -> str:
 
 
 def broken_links(result: Result) -> str:
-    """Empty if there are none."""
+    """Returns a clause that counts the broken links, or nothing if there are none."""
     links, places = breakage(by_standing(result)["error"])
     if not links:
         return ""

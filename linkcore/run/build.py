@@ -34,7 +34,10 @@ _BUILD_IN_FULL = "build again in full"
 
 
 class Build:
-    """Made as a build begins, so that a bad setting stops it before it has taken minutes."""
+    """The check of one build.
+
+    It is made as that begins, so that a bad setting stops it before it has taken minutes.
+    """
 
     def __init__(self, description: Description, mode: Mode, rebuilds: Rebuilds) -> None:
         """`rebuilds` is the same for all the builds of one development server."""
@@ -51,7 +54,7 @@ class Build:
                 self._companion.tell(Begin(description.project, settings, mode))
 
     def sources_listed(self, paths: Iterable[str]) -> None:
-        """The files, or folders of them, that will become pages unless they are drafts."""
+        """Takes note of the files, or folders of them, that will become pages unless they are drafts."""
         if self._companion:
             self._companion.tell(SourcesListed(list(paths)))
 
@@ -108,7 +111,7 @@ class Build:
         return settings
 
     def _inherit(self, project: Project, settings: Settings, kept_pages: Collection[str]) -> None:
-        """What an incremental build has left in place may be gone from the sources, or older than they."""
+        """Marks what an incremental build has left in place, and that is gone from the sources or older."""
         if self._previous is None:
             if kept_pages:
                 raise LinkguardError(f"this build kept pages of one that is not on record; {_BUILD_IN_FULL}")

@@ -37,7 +37,10 @@ def check(
     brief: bool = False,
     head_start: HeadStart | None = None,
 ) -> Result:
-    """`brief` says that only the short text report is printed. A plugin's check has a `head_start`."""
+    """Checks a project's links.
+
+    `brief` says that only the short text report is printed. A plugin's check has a `head_start`.
+    """
     project.require_fresh_build()
     with Run(project, settings, quiet=quiet, head_start=head_start) as run:
         rendering = None
@@ -53,7 +56,10 @@ def check(
 
 
 def _deploys_this_folder(project: Project, settings: Settings) -> bool:
-    """With no plugin, only the command can write what a later run will fetch from the deployed site."""
+    """Whether the command has to write the inventory.
+
+    With no plugin, only the command can write what a later run will fetch from the deployed site.
+    """
     is_fetched = settings.published is True or "://" in str(settings.published)
     return is_fetched and not project.has_source_map
 
@@ -93,7 +99,7 @@ def check_files(
 
 
 def _site_to_link_to(run: Run) -> Links:
-    """With none of the site's own links."""
+    """Returns an empty set of links whose internal ones are looked up in the built site, if it is fresh."""
     project, settings = run.project, run.settings
     if not (settings.site_url and project.site_dir and (project.site_dir / urls.INDEX_PAGE).is_file()):
         return Links(settings)

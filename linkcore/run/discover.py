@@ -17,7 +17,11 @@ SETTINGS_FILE = "linkguard.toml"
 
 
 def settings_for(description: Description, overrides: object = None, config: Path | None = None) -> Settings:
-    """Lowest first: the generator's URL, linkguard.toml, the plugin's options, `config`, the overrides."""
+    """Returns a project's settings.
+
+    From the lowest, the layers are the generator's URL, linkguard.toml, the plugin's options, `config` and
+    the overrides.
+    """
     file = description.project.root / SETTINGS_FILE
     settings = load_settings(
         ("the site's URL", {"site_url": description.project.site_url}),
@@ -41,9 +45,10 @@ def find_project(
     site_dir: Path | None = None,
     may_run: bool = False,
 ) -> tuple[Project, Settings]:
-    """The project in `root`, or the working folder. `config` is a settings file, or a generator's own.
+    """Returns the project in `root`, or the working folder.
 
-    A generator's config that is code is run only if `config` names it, or with `may_run`.
+    `config` is a settings file, or a generator's own. A generator's config that is code is run only if
+    `config` names it, or with `may_run`.
     """
     root = root or Path.cwd()
     named = registry.config_at(Path(os.path.abspath(config))) if config else None
@@ -73,7 +78,7 @@ def _note_on_unread(file: Path, names: tuple[str, ...]) -> str:
 def discover(
     folder: Path | None, config: Path | None, overrides: dict[str, object]
 ) -> tuple[Project, Settings]:
-    """A project with its built site in `folder`, or where its generator puts it."""
+    """Returns a project with its built site in `folder`, or where its generator puts it."""
     site_dir = Path(os.path.abspath(folder)) if folder else None
     # Whoever names a folder may not know that a pull request has put a config beside it.
     project, settings = find_project(config, overrides, site_dir=site_dir, may_run=folder is None)
@@ -92,7 +97,7 @@ def discover(
 def discover_sources(
     folder: Path | None, config: Path | None, overrides: dict[str, object]
 ) -> tuple[Project, Settings]:
-    """A project with no build. `folder` is a project of its own, or holds this one's sources."""
+    """Returns a project with no build. `folder` is a project of its own, or holds this one's sources."""
     path = Path(os.path.abspath(folder or "."))
     if not path.is_dir():
         raise LinkguardError(f"{folder} is not a folder")

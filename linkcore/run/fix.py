@@ -73,7 +73,7 @@ def _staleness(project: Project) -> list[str]:
 
 
 def _reviewed(findings: list[Finding], review: Review) -> list[Finding]:
-    """A guess that the user accepts is as good as sure."""
+    """Asks the user about the guesses, and makes those that are accepted sure."""
     guesses = {n: f.fix for n, f in enumerate(findings) if f.fix and f.fix.guess and not f.manual}
     if not guesses:
         return findings

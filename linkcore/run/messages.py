@@ -23,7 +23,7 @@ class Begin(NamedTuple):
 
 
 class SourcesListed(NamedTuple):
-    """Files that the generator will make pages of, unless they turn out to be drafts."""
+    """The files that the generator will make pages of, unless they turn out to be drafts."""
 
     paths: list[str]
 

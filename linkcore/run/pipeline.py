@@ -123,7 +123,10 @@ def _without_many_notices(run: Run, problems: list[Problem]) -> tuple[list[Probl
 
 
 def conclude(run: Run, judged: Judged, findings: list[Finding]) -> Result:
-    """The findings keep their order. They are redacted here, since all before needs their own text."""
+    """Returns the result of a run.
+
+    The findings keep their order. They are redacted here, since all before needs their own text.
+    """
     is_seen = could_see(run, judged) if judged.excuses.has_baseline else lambda _: False
     findings, mended = judged.excuses.apply(findings, is_seen)
     if any(finding.outbound and finding.kind in GONE for finding in findings):
@@ -175,7 +178,10 @@ def _coverage(run: Run, judged: Judged, problems: list[Problem]) -> Coverage:
 
 
 def _trend(run: Run, coverage: Coverage, findings: list[Finding]) -> list[TrendPoint]:
-    """A run that saw only a part of the links would put a false dip in the chart."""
+    """Records the run if it saw the whole site, and returns the trend.
+
+    A run that saw only a part of the links would put a false dip in the chart.
+    """
     if coverage.is_whole_site:
         counts = Counter(f.severity for f in findings if not (f.fix and f.fix.applied))
         return run.history.record_run(coverage.checked, counts["error"], counts["warning"], counts["notice"])

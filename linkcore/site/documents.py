@@ -20,7 +20,10 @@ class EarlyDocuments:
         html.keep_parser_memory()
 
     def read(self, path: str | os.PathLike[str]) -> Document | None:
-        """None for a file that cannot be read now; the final check will say why."""
+        """Reads a page or a sheet and keeps its document.
+
+        It returns None if that fails now, and the final check will say why.
+        """
         try:
             content = read_file(path)
             document = self.document_of(content) or self._extract(path, content)
@@ -40,19 +43,22 @@ class EarlyDocuments:
 
 
 def _fingerprint(content: bytes) -> tuple[int, int]:
-    """Python's hash of bytes is SipHash, of 64 bits. It holds within one process."""
+    """Returns a key for a file's content.
+
+    Python's hash of bytes is SipHash, of 64 bits. It holds within one process.
+    """
     return len(content), hash(content)
 
 
 def read_file(path: str | bytes | os.PathLike[str]) -> bytes:
-    """Raises OSError or LimitError."""
+    """Returns a file's bytes, or raises OSError or LimitError."""
     with open(path, "rb", buffering=0) as file:
         check_size(os.fstat(file.fileno()).st_size)
         return file.readall()
 
 
 def read_page(content: bytes, *, outline: bool = False) -> Document:
-    """Raises LimitError. It depends on nothing but the bytes."""
+    """Returns a page's document, which depends on nothing but its bytes. It raises LimitError."""
     tree = html.parse(content, is_built=True)
     with_ids = tree.css("[id]")
     document = html.extract(tree, with_ids)

@@ -15,7 +15,10 @@ _HTML_START = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html)")
 
 
 class SiteFiles:
-    """Names come from one listing and are compared in Python, so exactly on every file system."""
+    """The files of a built folder.
+
+    Names come from one listing and are compared in Python, so exactly on every file system.
+    """
 
     def __init__(self, folder: Path | None, hosting: Hosting, leftovers: frozenset[str]) -> None:
         self.folder = os.path.realpath(folder or "")
@@ -87,14 +90,14 @@ class SiteFiles:
             return 0
 
     def read(self, name: str) -> bytes:
-        """Raises OSError or LimitError."""
+        """Returns a file's bytes, or raises OSError or LimitError."""
         return read_file(self._path(name))
 
     def is_inside(self, name: str) -> bool:
         return name in self.names and name not in self.outside
 
     def file_at(self, url: str) -> str | None:
-        """The file that the host would serve, were there no redirect rules."""
+        """Returns the file that the host would serve, were there no redirect rules."""
         path = urls.path_below(self.url, url)
         if path is None:
             return None
@@ -111,7 +114,10 @@ class SiteFiles:
         return path is not None and not self._leftovers.isdisjoint(self.hosting.platform.spellings(path))
 
     def _through_symlink(self, name: str) -> str | None:
-        """Linked folders are never walked, since they can form cycles or hold a whole disk."""
+        """Returns the file that a name in a symlinked folder leads to.
+
+        Linked folders are never walked, since they can form cycles or hold a whole disk.
+        """
         if ".." in name.split("/") or not os.path.isfile(self._path(name)):
             return None
         real = _as_utf8(relative(os.fsdecode(os.path.realpath(self._path(name))), self.folder))
@@ -119,5 +125,5 @@ class SiteFiles:
 
 
 def _as_utf8(name: str) -> str:
-    """URLs name files in UTF-8, whatever the locale takes the file system's bytes for."""
+    """Returns a file's name as URLs have it, in UTF-8 whatever the locale."""
     return name if name.isascii() else os.fsencode(name).decode(errors="surrogateescape")

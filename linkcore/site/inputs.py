@@ -78,7 +78,7 @@ class Inputs:
         return source is not None and any(found.link.startswith(link) for found in source.all_occurrences)
 
     def changed_since(self, recorded: Checksums) -> list[str]:
-        """The files that were edited, added or deleted."""
+        """Returns the files that were edited, added or deleted."""
         changed = set(map(self.name_of, filter(os.path.isfile, self._listed()))) - recorded.keys()
         changed.update(name for name, checksum in recorded.items() if self._differs(name, checksum))
         return sorted(changed)
@@ -93,14 +93,14 @@ class Inputs:
         return not os.path.isfile(path) or _checksum(self._read(path)) != checksum
 
     def name_of(self, path: str | os.PathLike[str]) -> str:
-        """The path from the project's root, which holds wherever the project is moved to."""
+        """Returns the path from the project's root, which holds wherever the project is moved to."""
         text = os.fspath(path)
         if text.startswith(self._root):  # far quicker than the general way
             return text.removeprefix(self._root).replace(os.sep, "/")
         return relative(text, self._root)
 
     def _listed(self) -> list[str]:
-        """The files that the generator finds by looking in a folder, or that its config names."""
+        """Returns the files that the generator finds by looking in a folder, or that its config names."""
         project = self._project
         paths = self._content()
         for shared in map(os.path.normpath, project.shared_sources + project.scripts):
@@ -136,7 +136,7 @@ class Inputs:
         return walk(path, self._may_read, hidden=data_files, skip=self._output_folders)
 
     def _sources_of_pages(self) -> list[str]:
-        """Those that plugins make in temporary or hidden folders do not outlast the build."""
+        """Returns the pages' sources, but for those that plugins make in temporary or hidden folders."""
         paths = map(os.fspath, self._project.page_sources.values())
         lasting = [path for path in paths if path.startswith(self._root)]
         return [path for path in lasting if "/." not in "/" + self.name_of(path) and self._is_input(path)]
@@ -145,7 +145,7 @@ class Inputs:
         return path not in self._output_files and not path.endswith("~")  # an editor's backup
 
     def _read(self, path: str) -> bytes | None:
-        """None where the file's presence is all that counts."""
+        """Returns a file's bytes, or None where its presence is all that counts."""
         if not format_of(path) and os.path.splitext(path)[1] not in _OTHER_TEXT:
             return None
         # One answer serves a whole folder, but for its symlinks.
@@ -158,7 +158,7 @@ class Inputs:
 
 
 def checksum_of_pages(site_dir: os.PathLike[str], pages: Iterable[str]) -> int:
-    """One for them all, by which a build is known again wherever it has been copied to."""
+    """Returns one checksum for all pages, by which a build is known wherever it has been copied to."""
     checksum = 0
     for page in pages:
         try:

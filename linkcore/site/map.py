@@ -179,7 +179,7 @@ class SiteMap:
         return self.files.pages
 
     def sheets(self) -> Iterable[str]:
-        """Themes ship many more, which no browser ever loads."""
+        """Returns the style sheets that pages load. Themes ship many more, which no browser ever loads."""
         return [name for name in self.index.reached if name.endswith(".css") and self.files.is_inside(name)]
 
     def content(self, name: str) -> bytes:

@@ -52,7 +52,7 @@ class Memory:
 
 
 class FolderTables(dict[str, LinkTable]):
-    """By a link's start: all up to its last `../`, or else its first two characters."""
+    """The tables for one folder's pages, by a link's start: all up to its last `../`, or two characters."""
 
     def __init__(self, folder: str, memory: Memory) -> None:
         self._folder = folder
@@ -70,7 +70,7 @@ class FolderTables(dict[str, LinkTable]):
         return self[start]
 
     def _scope(self, start: str) -> str:
-        """Equal for two folders only if links that start so lead from both to the same URL."""
+        """Returns a key that two folders share only if links that start so lead from both to the same URL."""
         folder = self._folder
         if start.startswith("/"):
             return "/".join(folder.split("/", 3)[:3]) + " rooted"
@@ -87,7 +87,10 @@ class FolderTables(dict[str, LinkTable]):
             self._for_folder[link] = file
 
     def not_settled(self, links: Iterable[str]) -> Iterator[str]:
-        """Most of a page's links are its menu's, and they are dropped here with no step in Python."""
+        """Returns the links that need a look.
+
+        Most of a page's links are its menu's, and they are dropped here with no step in Python.
+        """
         links = filterfalse(self._for_siblings.__contains__, links)
         return filterfalse(self._for_folder.__contains__, links)
 

@@ -14,7 +14,10 @@ _XML_ENDINGS = (".xml", ".atom", ".rss", ".rdf")
 
 
 def read_metadata(scanner: Scanner) -> None:
-    """After the pages, since a feed repeats their links and need not report them again."""
+    """Scans the manifests, sitemaps and feeds.
+
+    Call it after the pages, since a feed repeats their links and need not report them again.
+    """
     files = scanner.files
     for name in sorted(set(filter(None, map(files.file_at, scanner.index.manifests)))):
         _read(scanner, name, _manifest)

@@ -78,7 +78,7 @@ def require_build(site: SiteMap) -> None:
 
 
 def all_links(files: SiteFiles) -> Iterator[tuple[str, Use]]:
-    """Every link of every page, with its absolute URL. Those that do not parse are left out."""
+    """Yields every link of every page, with its absolute URL. Those that do not parse are left out."""
     for page in files.pages:
         try:
             document = read_page(files.read(page))
@@ -115,7 +115,7 @@ def _projects_own(files: SiteFiles, project: Project) -> set[str]:
 
 
 def _read_sheets(site: SiteMap, scanner: Scanner, early: EarlyDocuments | None) -> None:
-    """One may import the next."""
+    """Scans the style sheets that pages load, and those that these import."""
     read: set[str] = set()
     while True:
         _reach_by_detours(site)
@@ -127,7 +127,7 @@ def _read_sheets(site: SiteMap, scanner: Scanner, early: EarlyDocuments | None) 
 
 
 def _reach_by_detours(site: SiteMap) -> None:
-    """A sheet that is linked by http://, or through a rule of the host, is loaded too."""
+    """Counts a sheet as loaded that is linked by http://, or through a rule of the host."""
     for link in site.index.unsettled:
         if link.target and ".css" in link.target and (found := served_by(site, link.target)):
             site.index.reached.add(found.name)
@@ -142,14 +142,17 @@ def _add_notes(site: SiteMap, project: Project, links: Links) -> None:
 
 
 def _names_its_own_address(site: SiteMap) -> bool:
-    """As far as that can be told without knowing the address."""
+    """Whether a site seems to have links to its own address, which is not known."""
     if "sitemap.xml" in site.files.names:
         return True
     return any(link.usage.role == "metadata" and "//" in link.text for link in site.index.unsettled)
 
 
 def _excuse_error_pages(site: SiteMap, links: Links) -> None:
-    """A 404 page links from the host's root, and a generator that was not told the sub-path omits it."""
+    """Drops the links of a 404 page that only lack the sub-path.
+
+    A 404 page links from the host's root, and a generator that was not told the sub-path omits it.
+    """
     sub_path = urls.path(site.url)
     if sub_path == "/":
         return
@@ -171,7 +174,10 @@ def _excuse_error_pages(site: SiteMap, links: Links) -> None:
 
 
 def _judge_fragments(site: SiteMap, links: Links) -> None:
-    """Links are traced back only now, and only for fragments that some file lacks, letter for letter."""
+    """Judges the links whose fragments their pages lack, letter for letter.
+
+    Only these are traced back to the pages that have them.
+    """
     index = site.index
     doubtful: dict[str, set[str]] = {}
     for file, fragments in index.fragments.items():

@@ -83,7 +83,7 @@ def record_build(description: Description, settings: Settings) -> None:
 
 
 def last_build(project: Project, settings: Settings, site_dir: Path | None = None) -> LastBuild | None:
-    """The newest recorded build that is still in its folder, or else in `site_dir` if that is given."""
+    """Returns the newest recorded build that is still in its folder, or in `site_dir` if given."""
     files = _newest_first(project, settings)
     for position, file in enumerate(files):
         record = _read(file, project)
@@ -154,7 +154,7 @@ def _changed_sources(record: _Record, built: Project, settings: Settings, has_pl
 
 
 def _pages(project: Project) -> list[str]:
-    """The built files by which a build is known."""
+    """Returns the built files by which a build is known."""
     pages = []
     for page, source in project.page_sources.items():
         if page.endswith(".html") or format_of(os.fspath(source)) in ("markdown", "rst"):

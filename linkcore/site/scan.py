@@ -68,7 +68,7 @@ class Scanner:
         self._memory = Memory()
 
     def read(self, names: Iterable[str]) -> None:
-        """Pages and style sheets."""
+        """Scans pages and style sheets into the index."""
         for name in names:
             try:
                 content = self.files.read(name)
@@ -124,7 +124,10 @@ class Scanner:
                 self._look_up(page, base, links, usage)
 
     def _look_up(self, page: str, base: str, links: Collection[str], usage: Usage) -> None:
-        """The hot loop. Navigation repeats on every page, so pages share their look-ups."""
+        """Settles a page's links, or keeps them for the judge.
+
+        This is the hot loop: navigation repeats on every page, so pages share their look-ups.
+        """
         tables, absolute = self._memory.tables_for(base), self._memory.absolute
         fragments, unsettled, needs_anchor = self.index.fragments, self.index.unsettled, usage.needs_anchor
         deep_links = []
@@ -164,7 +167,7 @@ class Scanner:
         return destination
 
     def plain_file_at(self, url: str) -> str | None:
-        """The file, unless the host's rules or the link's scheme may stand in its way."""
+        """Returns the file, unless the host's rules or the link's scheme may stand in its way."""
         files = self.files
         if not url.startswith(files.url):
             return None

@@ -30,12 +30,12 @@ class ProjectSources(SourceFiles):
         return bool(known) or project.site_dir is None
 
     def walk(self, folder: str, hidden: tuple[str, ...] = ()) -> Iterator[str]:
-        """It does not enter the built site."""
+        """Yields the files under a folder, and does not enter the built site."""
         skip = [os.path.normpath(self.project.site_dir)] if self.project.site_dir else []
         return folders.walk(folder, self.may_read, hidden=hidden, skip=skip)
 
     def matching(self, glob: str) -> list[str]:
-        """The files of any format that a glob from the settings names."""
+        """Returns the files of any format that a glob from the settings names."""
         return Glob.parse(glob, self.project.root).files(self.may_read)
 
     @cached_property
@@ -63,7 +63,7 @@ class ProjectSources(SourceFiles):
 
     @cached_property
     def content_tree(self) -> list[str]:
-        """Every file that a link between sources can name."""
+        """The files that a link between sources can name."""
         return [path for path in self._in_content_dir if not self._is_data_file(path)]
 
     @cached_property
@@ -75,7 +75,7 @@ class ProjectSources(SourceFiles):
 
     @cached_property
     def data_files(self) -> list[str]:
-        """YAML files among the sources that feed many pages."""
+        """The YAML files among the sources that feed many pages."""
         if not self.project.generator.link_syntax.data_files:
             return []
         return list(filter(self._is_data_file, self._in_content_dir))
@@ -97,7 +97,7 @@ class ProjectSources(SourceFiles):
         return set(map(os.path.realpath, self.content))
 
     def unbuilt_sources(self) -> list[str]:
-        """What `--sources` checks."""
+        """Returns the files that `--sources` checks."""
         if self.settings.content or self.project.content_dir:
             return self.content
         return list(filter(is_document, self.walk(str(self.project.root))))
@@ -126,7 +126,7 @@ class Routes:
         self.sources = list(dict.fromkeys(files.content + sheets))
 
     def source_of(self, page: str) -> str | None:
-        """None unless one source fits better than all others."""
+        """Returns the source whose path or slug fits a page better than all others, if one does."""
         copied = os.path.normpath(os.path.join(self.content_dir, page))
         is_copy = self.files.project.generator.copies_html and format_of(page) in ("html", "css")
         if is_copy and is_under(copied, self.content_dir) and os.path.isfile(copied):

@@ -104,7 +104,10 @@ def _send(value: object, pipe: IO[bytes]) -> None:
 
 
 def work(orders: IO[bytes], answers: IO[bytes]) -> None:
-    """A worker's whole life. It asks for the next batch before reading this one, so it never waits."""
+    """Scans the batches that the parent sends.
+
+    It asks for the next before reading this one, so it never waits.
+    """
     gc.disable()
     keep_parser_memory()
     scanner = Scanner(*pickle.load(orders))

@@ -22,7 +22,7 @@ FORMATS = {
 
 
 def format_of(path: str) -> str:
-    """The name of the file's format, or "" for one that has no scanner."""
+    """Returns the name of the file's format, or "" for one that has no scanner."""
     return FORMATS.get(os.path.splitext(path)[1].lower(), "")
 
 

@@ -39,7 +39,7 @@ def scan(text: str) -> ScannedText:
 
 
 def _docstrings(text: str) -> Iterator[QuotedString]:
-    """The strings that are statements. One that follows an assignment describes that attribute."""
+    """Yields the strings that are statements. One that follows an assignment describes that attribute."""
     scopes: list[_Scope] = []
     attribute = ""
     open_brackets = 0
@@ -61,7 +61,10 @@ def _docstrings(text: str) -> Iterator[QuotedString]:
 
 
 def _name(scopes: list[_Scope], attribute: str) -> KeyPath:
-    """A constructor's docstring and attributes are shown as those of its class."""
+    """Returns the dotted name that a docstring describes.
+
+    A constructor's docstring and attributes are shown as those of its class.
+    """
     names = [*(scope.name for scope in scopes), attribute]
     return tuple(name for name in names if name not in ("", "__init__"))
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Edit(NamedTuple):
-    """New text for a span. An empty span makes it an insertion."""
+    """The new text for a span. An empty span makes it an insertion."""
 
     start: int
     end: int
@@ -14,7 +14,7 @@ class Edit(NamedTuple):
 
 
 def splice(text: str, edits: list[Edit], start: int = 0, end: int | None = None) -> str:
-    """That part of the text, with the edits made. They are in order and lie within it."""
+    """Returns a part of the text with the edits made, which are in order and lie within it."""
     parts: list[str] = []
     for edit in edits:
         parts += text[start : edit.start], edit.text
@@ -23,7 +23,7 @@ def splice(text: str, edits: list[Edit], start: int = 0, end: int | None = None)
 
 
 def without_overlaps(edits: Iterable[Edit]) -> list[Edit]:
-    """In the text's order, each once. Of two that touch the same text, the one given first stays."""
+    """Returns the edits in the text's order, each once. Of two that overlap, the one given first stays."""
     kept: list[Edit] = []
     for edit in dict.fromkeys(edits):
         at = bisect_right(kept, (edit.start, edit.end), key=lambda other: (other.start, other.end))

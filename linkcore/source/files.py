@@ -121,7 +121,7 @@ class SourceFile:
         return SourceFile(self.path, self.name, data, self.form, self.python_markdown)
 
     def offsets_shown(self, include: Include) -> range:
-        """The offsets that an include shows."""
+        """Returns the offsets that an include shows."""
         lines = range(len(self.line_starts))[slice(*include.lines)]
         if not lines:
             return range(0)

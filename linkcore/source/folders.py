@@ -33,7 +33,10 @@ def walk(
     hidden: Collection[str] = (),
     skip: Collection[str] = (),
 ) -> Iterator[str]:
-    """The files under a folder, but for installed packages, `skip`, and hidden names not in `hidden`."""
+    """Yields the files under a folder, but for installed packages, `skip` and hidden names.
+
+    Those in `hidden` are yielded all the same.
+    """
     if not may_read(folder):
         return
     top = os.path.realpath(folder)
@@ -64,7 +67,7 @@ def is_installed(name: str) -> bool:
 
 
 class Glob(NamedTuple):
-    """Unlike the standard library's, it stays out of installed packages and symlink cycles."""
+    """A glob that, unlike the standard library's, stays out of installed packages and symlink cycles."""
 
     folder: str  # where it starts
     pattern: str  # the rest of it
@@ -94,7 +97,10 @@ class Glob(NamedTuple):
         return [path for path in paths if expression.fullmatch(relative(path, self.folder))]
 
     def sources(self, may_read: MayRead) -> list[str]:
-        """A glob that names no ending means the formats that have a scanner."""
+        """Returns the sources that it names.
+
+        A glob that names no ending means the formats that have a scanner.
+        """
         files = self.files(may_read)
         return list(filter(format_of, files)) if self.pattern.endswith("*") else files
 

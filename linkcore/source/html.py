@@ -80,7 +80,7 @@ class HtmlScanner:
         return stop
 
     def ignore_next_element(self, start: int, position: int) -> None:
-        """For the comment between those offsets."""
+        """Marks the element that follows the comment between those offsets to be left alone."""
         if self.ignored.covers(position):
             return
         if opener := _opener_of_paragraph(self.text, start, position):
@@ -118,7 +118,7 @@ class HtmlScanner:
             yield Occurrence(start, end, link, "html", unsafe, role=rule.usage.role)
 
     def _element_end(self, name: str, start: int) -> int:
-        """Where the element ends whose start tag ends at `start`."""
+        """Returns where the element ends whose start tag ends at `start`."""
         if name in _VOID or self.text.endswith("/>", 0, start):
             return start
         depth = 1
@@ -139,7 +139,7 @@ class HtmlScanner:
 
 
 def _opener_of_paragraph(text: str, start: int, end: int) -> str | None:
-    """The name of the element whose first line is just the comment at that span."""
+    """Returns the name of the element whose first line is just the comment at that span."""
     opener = re.search(r"(?i)<(p|li|dd|td)(?:\s[^<>]*)?>\s*$", text[max(start - 200, 0) : start])
     if opener and re.compile(r"[ \t]*+\n\s*+(?!</)").match(text, end):
         return opener[1].lower()

@@ -43,7 +43,7 @@ def _snippets(prose: str) -> Iterator[Include]:
 
 
 def _snippet(name: str, start: int) -> Include:
-    """`path`, `path:first:last` or `path:section`."""
+    """Returns the include for `path`, `path:first:last` or `path:section`."""
     path, _, part = name.partition(":")
     lines = re.fullmatch(r"(?P<first>\d{0,9}):?(?P<last>\d{0,9})", part)
     if lines is None:

@@ -58,12 +58,12 @@ def scan(text: str, python_markdown: bool, *, indented_code: bool = True) -> Sca
 
 
 def scan_inline(prose: str, text: str) -> ScannedText:
-    """`prose` is `text` with its code hidden."""
+    """Returns the links of a text whose blocks are known. `prose` is `text` with its code hidden."""
     return _InlineScanner(prose, text).scan()
 
 
 class _InlineScanner:
-    """Each method that reads a token returns the position at which to go on."""
+    """Finds the links in prose. Each method that reads a token returns the position at which to go on."""
 
     def __init__(self, prose: str, text: str) -> None:
         self.prose = prose
@@ -131,7 +131,10 @@ class _InlineScanner:
         return end
 
     def _ignore_next(self, start: int, end: int) -> None:
-        """At the start of a line the comment is for the next block; within one, for the next link."""
+        """Obeys a comment that marks what follows.
+
+        At the start of a line the comment is for the next block; within one, for the next link.
+        """
         if self.ignored.covers(end):
             return
         is_inline = bool(self.prose[max(start - 40, 0) : start].rpartition("\n")[2].strip())
@@ -186,7 +189,7 @@ class _InlineScanner:
         return self._after_link(opener, end, "img" if is_image else "a")
 
     def _forget_bare_urls(self, start: int) -> None:
-        """They turned out to be a link's text."""
+        """Drops the bare URLs after an offset, which have turned out to be a link's text."""
         found = self.occurrences
         while found and found[-1].start > start and found[-1].syntax == "bare":
             found.pop()
@@ -225,7 +228,10 @@ class _Closers:
         return known
 
     def allows(self, tag: str, position: int) -> bool:
-        """Prose that only mentions `<title>` or `<script>` does not hide the rest of the page."""
+        """Whether a tag is markup.
+
+        Prose that only mentions `<title>` or `<script>` does not hide the rest of the page.
+        """
         return tag not in OPAQUE or self.after(f"</{tag}", position) is not None
 
 

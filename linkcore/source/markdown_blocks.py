@@ -165,12 +165,15 @@ class _BlockReader:
         return None
 
     def _highlight_end(self, number: int) -> int | None:
-        """Jekyll's and Hugo's tags for code samples."""
+        """Returns the line after a code sample in Jekyll's or Hugo's tags, if one starts here."""
         tag = _HIGHLIGHT_TAG.match(self.lines[number].body)
         return tag and self._balanced_end(number, rf"\{{[{{<%-]{{1,2}}\s*(end|/)?{tag[1]}\b")
 
     def _html_end(self, number: int) -> int | None:
-        """Indentation means nothing inside raw HTML."""
+        """Returns the line after a block of raw HTML, if one starts here.
+
+        Indentation means nothing inside raw HTML.
+        """
         body = self.lines[number].body
         if body.startswith("<!--"):
             return self._balanced_end(number, "<!--|(-->)")
@@ -178,7 +181,10 @@ class _BlockReader:
         return tag and self._balanced_end(number, rf"(?i)<(/)?{tag[1].lower()}(?=[\s>]|$)")
 
     def _balanced_end(self, number: int, pattern: str) -> int | None:
-        """`pattern` matches opening and closing tags; its group tells the closing ones."""
+        """Returns the line after the one on which the tags balance.
+
+        `pattern` matches opening and closing tags; its group tells the closing ones.
+        """
         if pattern in self.unclosed:
             return None
         depth, tags = 0, re.compile(pattern)
@@ -192,7 +198,10 @@ class _BlockReader:
 
 
 def hide_spans(block: str) -> str:
-    """A span runs from some backticks to the next run of as many."""
+    """Returns a block with blanks for its code spans.
+
+    A span runs from some backticks to the next run of as many.
+    """
     runs = [run.span() for run in re.finditer("`+", block)]
     starts: defaultdict[int, deque[int]] = defaultdict(deque)
     for start, end in runs:
@@ -215,7 +224,7 @@ def hide_spans(block: str) -> str:
 
 
 def paragraph_end(text: str, position: int) -> int:
-    """Where the next block ends: a heading, a paragraph, or a list or admonition with all that it holds."""
+    """Returns the end of the next heading, paragraph, or list or admonition with all that it holds."""
     first: Line | None = None
     after_gap = False
     for found in re.compile(".*\n?").finditer(text, position):

@@ -65,7 +65,7 @@ class Cell:
         return occurrence
 
     def span(self, offset: int) -> tuple[int, int]:
-        """Where the file has one character of the cell."""
+        """Returns where the file has one character of the cell."""
         number = bisect_right(self._starts, offset) - 1
         piece = self._pieces[number]
         if piece[0].startswith("\\"):

@@ -75,7 +75,7 @@ def trim_bare(url: str) -> str:
 
 
 def stripped(text: str, start: int, end: int) -> tuple[int, int]:
-    """The span without the white space at its ends."""
+    """Returns the span without the white space at its ends."""
     part = text[start:end]
     start += len(part) - len(part.lstrip())
     return start, start + len(part.strip())
@@ -136,7 +136,7 @@ class IgnoredRanges:
             self.add(start, position)
 
     def add_definitions(self, definitions: list[tuple[str, Occurrence]], uses: dict[str, list[int]]) -> None:
-        """A definition is left alone if all its uses are. Both come with their labels."""
+        """Marks the definitions all of whose uses are left alone. Both come with their labels."""
         if not self:
             return
         labels = {label for label, offsets in uses.items() if offsets and all(map(self.covers, offsets))}
@@ -163,5 +163,5 @@ class IgnoredRanges:
 
 
 def in_order(occurrences: Iterable[Occurrence]) -> ScannedText:
-    """For a format that has no way to mark a link."""
+    """Returns the links in the order of the text, for a format that has no way to mark one."""
     return IgnoredRanges().sort_out(occurrences)

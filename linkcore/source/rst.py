@@ -67,7 +67,7 @@ def scan(text: str, metadata: Metadata) -> ScannedText:
 
 
 def _with_uses(document: _BlockScanner, prose: str) -> list[Occurrence]:
-    """The named targets, each with the place of its first use."""
+    """Returns the named targets, each with the place of its first use."""
     if not document.targets:
         return []
     uses = defaultdict(list)
@@ -92,7 +92,7 @@ def _inline(prose: str) -> Iterator[Occurrence]:
 
 
 def _address(text: str, start: int, end: int, role: Role = "link") -> Occurrence:
-    """Its link is empty where it only names another target."""
+    """Returns the address at a span, whose link is empty where it only names another target."""
     start, end = stripped(text, start, end)
     typed = text[start:end]
     if typed.endswith("_") and not typed.endswith("\\_") and "://" not in typed:
@@ -132,7 +132,7 @@ class _BlockScanner:
         return "\n".join(shown)
 
     def _hidden_by(self, number: int) -> tuple[int, int]:
-        """The lines that this one takes out of the prose."""
+        """Returns the lines that this one takes out of the prose."""
         line = self.lines[number]
         bullets = _BULLETS.match(line)
         column = bullets.end() if bullets else 0
@@ -159,7 +159,10 @@ class _BlockScanner:
         return number, number
 
     def _obey(self, comment: str, following: int) -> None:
-        """`following` is the first line after the comment."""
+        """Obeys a comment that marks links to be left alone.
+
+        `following` is the first line after the comment.
+        """
         directive = directive_of(comment.removeprefix("<!--"))
         if directive == IGNORE_NEXT and following < len(self.lines):
             self.ignored.add(self.starts[following], self.starts[self._element_end(following)])
@@ -167,7 +170,7 @@ class _BlockScanner:
             self.ignored.switch(directive, self.starts[following])
 
     def _element_end(self, number: int) -> int:
-        """The line after a paragraph, a directive with its body, or a whole list."""
+        """Returns the line after a paragraph, a directive with its body, or a whole list."""
         depth = _indent(self.lines[number])
         is_list = _is_item(self.lines[number])
         for end in range(number + 1, len(self.lines)):
@@ -181,7 +184,7 @@ class _BlockScanner:
         return "".join(self.lines[number : number + 2]).strip() == ".."
 
     def _block_end(self, number: int, depth: int, to_blank: bool = False) -> int:
-        """The first line after `number` that is indented no deeper than `depth`."""
+        """Returns the first line after `number` that is indented no deeper than `depth`."""
         for end in range(number + 1, len(self.lines)):
             is_blank = not self.lines[end].strip()
             if (is_blank and to_blank) or (not is_blank and _indent(self.lines[end]) <= depth):
@@ -219,7 +222,7 @@ class _BlockScanner:
         return end
 
     def rigid_lines(self) -> set[int]:
-        """The lines of tables, and titles: their borders are drawn to fit."""
+        """Returns the lines of tables, and titles: their borders are drawn to fit."""
         rigid: set[int] = set()
         in_table = False
         stripped_lines = [line.strip() for line in self.lines]

@@ -59,7 +59,7 @@ def _key_path(levels: list[_Level]) -> KeyPath:
 
 
 def unquoted(text: str, start: int, end: int) -> QuotedString:
-    """The inside of the string at that span, which may lack its closing quote."""
+    """Returns the inside of the string at that span, which may lack its closing quote."""
     quote = text[start] * 3
     if not text.startswith(quote, start, end):
         quote = text[start]
@@ -70,7 +70,7 @@ def unquoted(text: str, start: int, end: int) -> QuotedString:
 
 
 def quoted_strings(text: str) -> Iterator[QuotedString]:
-    """All but those that are keys themselves."""
+    """Yields all quoted strings but those that are keys themselves."""
     table: KeyPath = ()
     levels = [_Level("")]
     for token in re.finditer(_TOKEN, text):

@@ -34,7 +34,10 @@ def in_scalars(text: str, scalars: list[Scalar]) -> list[Occurrence]:
 
 
 def in_strings(text: str) -> Iterator[Occurrence]:
-    """A string that is joined to another may hold only a part of a link, which is left out."""
+    """Yields the links in the strings of Python, TOML or JSON.
+
+    A string that is joined to another may hold only a part of a link, which is left out.
+    """
     follows_string = False
     for string in quoted_strings(text):
         after = _CONTINUED.match(text, string.end + len(string.quote))
@@ -65,7 +68,7 @@ def in_fields(text: str, fields: Iterable[Scalar]) -> Iterator[Occurrence]:
 
 
 def without(text: str, occurrences: Iterable[Occurrence]) -> str:
-    """The text with those links hidden, and its indentation as it was."""
+    """Returns the text with those links hidden, and its indentation as it was."""
     parts: list[str] = []
     position = 0
     for occurrence in occurrences:

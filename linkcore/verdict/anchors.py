@@ -17,7 +17,7 @@ _FOR_SCRIPTS = re.compile(r"[/!?]|[^=]*=")
 
 
 def anchor_of(fragment: str) -> str:
-    """The part of a fragment that must name an element; empty if none must."""
+    """Returns the part of a fragment that must name an element; empty if none must."""
     anchor = fragment.partition(":~:")[0]
     if anchor.lower() == "top" or _FOR_SCRIPTS.match(urls.decode(anchor)):
         return ""
@@ -25,7 +25,7 @@ def anchor_of(fragment: str) -> str:
 
 
 def has_anchor(anchors: Container[str], anchor: str) -> bool:
-    """As the HTML standard has it: first as written, then percent-decoded."""
+    """Whether an anchor is there, as the HTML standard has it: first as written, then percent-decoded."""
     return anchor in anchors or urls.decode(anchor) in anchors
 
 

@@ -73,7 +73,7 @@ class Hints:
         return None if is_a_file_name else forgotten_scheme(link)
 
     def _spare_folder(self, link: str, target: str, path: str) -> Verdict | None:
-        """Also finds a source file's name, given in place of its page's."""
+        """Explains a path that has a folder too many, or a source file's name in place of its page's."""
         page = _without_source_ending(path)
         if page != path and (meant := self._known(page)) is not None:
             reason = f"that is a source file's name, and its page is {meant or './'}"
@@ -110,7 +110,10 @@ class Hints:
         return self._names.nearest(path, typos=max(2, length // 3) if length > 3 else 1)
 
     def forgotten_subpath(self, link: str, target: str) -> Verdict | None:
-        """For a link that starts at the host's root and leaves the site. `/` may mean the host's home."""
+        """Returns a warning for a link from the host's root that lacks the site's sub-path.
+
+        `/` alone may mean the host's home.
+        """
         site = self._site
         if not re.match("/[^/?#]", link.strip()) or urls.origin(target) != urls.origin(site.url):
             return None
@@ -128,7 +131,10 @@ class Hints:
         return None
 
     def preview_address(self, target: str) -> Verdict | None:
-        """For a link that leaves the site. A tutorial's local addresses are no pages of the site."""
+        """Returns a warning for a link to one of the site's pages on a preview server.
+
+        A tutorial's local addresses are no pages of the site.
+        """
         site = self._site
         if urls.hostname(target) not in urls.THIS_MACHINE or urls.origin(target) == urls.origin(site.url):
             return None

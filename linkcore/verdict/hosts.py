@@ -127,7 +127,7 @@ def wants_bot_agent(url: str) -> bool:
 
 
 def host_that_lacks_page(chain: Sequence[Hop]) -> KnownHost | None:
-    """The host whose redirect, at the end of this chain, means that the page is not there."""
+    """Returns the host whose redirect, at the end of this chain, means that the page is not there."""
     if len(chain) == 1:
         return None
     asked, shown = chain[-2].url, chain[-1].url

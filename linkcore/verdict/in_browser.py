@@ -49,7 +49,7 @@ class MarkupReader:
         ]
 
     def script_for(self, page: Page, anchor: str) -> str | None:
-        """The name of what makes the anchor once the page has loaded."""
+        """Returns the name of what makes the anchor once the page has loaded."""
         for widget in self._widgets(page.name):
             if widget.answers_to(urls.decode(anchor), page.anchors or ()):
                 return widget.name
@@ -93,7 +93,10 @@ class MarkupReader:
         return self._local_links(other.name).get(link, [])
 
     def font_use(self, link: str, holders: Iterable[str]) -> FontUse:
-        """`holders` are the sheets or pages whose @font-face has the link."""
+        """Returns whether any page shows the font at this link.
+
+        `holders` are the sheets or pages whose @font-face has the link.
+        """
         families: set[str] = set()
         for name in holders:
             families |= self._families(name).get(link, set())
@@ -110,7 +113,10 @@ class MarkupReader:
         return FontUse.SHOWN if self._may_match(rule.selectors for rule in rules) else FontUse.IDLE
 
     def is_for_unused_classes(self, link: str, sheet: str) -> bool:
-        """A framework's sheet has rules for much that a site never uses, and themes drop their images."""
+        """Whether only rules that no page meets have the link.
+
+        A framework's sheet has rules for much that a site never uses, and themes drop their images.
+        """
         text = self._text(sheet)
         if len(text) < _FRAMEWORK_BYTES:
             return False

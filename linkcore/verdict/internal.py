@@ -64,7 +64,10 @@ class InternalJudge:
         return set(self._site.sheets())
 
     def judge(self, link: Link, pages: Sequence[str] = ()) -> Ruling:
-        """`pages` are those of the site that have the link."""
+        """Returns the ruling on a link, which is None if it works.
+
+        `pages` are those of the site that have the link.
+        """
         ruling = self._judge_anywhere(link)
         if isinstance(ruling, Verdict | Referral):
             ruling = self._as_readers_see_it(link, ruling, pages)
@@ -140,7 +143,10 @@ class InternalJudge:
         return self._other_version(link, target, verdict) or verdict
 
     def _other_version(self, link: Link, target: str, verdict: Verdict) -> Referral | None:
-        """A plain build of a site in versions stands where the folders of all its versions will."""
+        """Refers a link to the host if it may lead into another version.
+
+        A plain build of a site in versions stands where the folders of all its versions will.
+        """
         versions = self._project.versions
         if versions is None or versions.current:
             return None

@@ -66,7 +66,7 @@ class Absent(Struct, frozen=True):
 
 
 class Elsewhere(Struct, frozen=True):
-    """It is for another site to answer."""
+    """A URL that is for another site to answer."""
 
 
 class Unknown(Struct, frozen=True):
@@ -80,7 +80,7 @@ class Failure(Struct, frozen=True):
 
 
 class Redirect(Struct, frozen=True):
-    """By the host's rules, or by a server's answer."""
+    """A URL that the host's rules or a server's answer send on."""
 
     url: str  # the last one, with the fragment that a browser would then seek
     end: Page | Asset | Absent | Elsewhere | Unknown
@@ -93,27 +93,27 @@ Target = Page | Asset | Redirect | Absent | Elsewhere | Unknown | Failure
 class Site(Protocol):
     @property
     def url(self) -> str:
-        """Of its root, with a slash at the end."""
+        """The URL of its root, with a slash at the end."""
 
     def lookup(self, url: str) -> Target: ...
 
     def path_of(self, url: str) -> str | None:
-        """The decoded path below the root, or None for a URL that lies elsewhere."""
+        """Returns the decoded path below the root, or None for a URL that lies elsewhere."""
 
     def paths(self) -> Iterable[str]:
-        """Those that are known to be served."""
+        """Returns the paths that are known to be served."""
 
     def pages(self) -> Iterable[str]: ...
 
     def sheets(self) -> Iterable[str]:
-        """The style sheets that pages load."""
+        """Returns the style sheets that pages load."""
 
     def content(self, name: str) -> bytes:
-        """Of a page or a sheet; empty if it cannot be had."""
+        """Returns the bytes of a page or a sheet, which are empty if they cannot be had."""
 
 
 def served_by(site: Site, url: str) -> Page | Asset | None:
-    """What a reader of the URL gets from this site."""
+    """Returns what a reader of the URL gets from this site."""
     found = site.lookup(url)
     if isinstance(found, Redirect):
         found = found.end

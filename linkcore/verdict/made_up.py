@@ -22,7 +22,7 @@ _UNUSED_NUMBER = 987654320  # within 32 bits, so that no server refuses it for i
 
 
 def sibling(url: str, nth: int = 0) -> str:
-    """A URL in the same folder and of the same shape, since servers route by both."""
+    """Returns a URL in the same folder and of the same shape, since servers route by both."""
     path = urls.path(url)
     folder, _, name = path.rstrip("/").rpartition("/")
     ending = posixpath.splitext(name)[1] if re.search(_ENDING, name) else ""
@@ -39,9 +39,10 @@ def has_id(url: str) -> bool:
 
 
 def under_other_folder(url: str, page: PageSummary) -> str | None:
-    """A sibling under another id or key. A host that goes by that, and ignores the slug, gives another page.
+    """Returns a sibling under another id or key.
 
-    None if no folder in the path could be one.
+    A host that goes by that, and ignores the slug, gives another page. None if no folder in the path could be
+    one.
     """
     path = urls.path(sibling(url))
     names = path.split("/")
@@ -59,7 +60,7 @@ def names_page_in_query(url: str) -> bool:
 
 
 def query_sibling(url: str, nth: int = 0) -> str:
-    """For a link that `names_page_in_query`: the same with a name that no page has."""
+    """Returns a link that `names_page_in_query`, with a name that no page has in its place."""
     key, _, value = (_page_name(url) or "").partition("=")
     made_up = str(_UNUSED_NUMBER + nth) if value.isdigit() else _word(url, key, nth)
     return _with_page_name(url, [f"{key}={made_up}"])
@@ -74,12 +75,15 @@ def without_page_name(url: str) -> str:
 
 
 def _root(url: str) -> str:
-    """The origin, with any user name and password."""
+    """Returns the origin, with any user name and password."""
     return "/".join(url.split("/", 3)[:3])
 
 
 def _word(url: str, place: str, nth: int) -> str:
-    """The same on every run, so that one cached answer serves. Its digits keep it out of a page's words."""
+    """Returns a made-up name.
+
+    It is the same on every run, so that one cached answer serves. Its digits keep it out of a page's words.
+    """
     return "x" + hashlib.sha256(f"{nth}{urls.authority(url)}{place}".encode()).hexdigest()[:11] + "0"
 
 
@@ -98,7 +102,10 @@ def _other_id(name: str) -> str:
 
 
 def _place_of_key(url: str, page: PageSummary) -> int | None:
-    """A key of letters looks like a section's name, but a section that ignores the rest has a catch-all."""
+    """Returns the position of the folder that may be a key of letters.
+
+    A key of letters looks like a section's name, but a section that ignores the rest has a catch-all.
+    """
     *folders, name = segments(url) or [""]
     for place, folder in enumerate(folders, 1):
         if re.fullmatch(_PROGRAM, folder):
@@ -118,7 +125,7 @@ def _place_of_key(url: str, page: PageSummary) -> int | None:
 
 
 def _page_name(url: str) -> str | None:
-    """The `key=value` that names the page."""
+    """Returns the `key=value` that names the page."""
     for pair in urls.split(url)[4].split("&"):
         if re.fullmatch(_PAGE_NAME, pair):
             return pair

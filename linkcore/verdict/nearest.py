@@ -22,11 +22,11 @@ class Names:
         self._by_end = sorted(name[::-1] for name in self._spellings)
 
     def other_cases(self, name: str) -> list[str]:
-        """The names that differ only in letter case or Unicode normal form."""
+        """Returns the names that differ only in letter case or Unicode normal form."""
         return self._spellings.get(_folded(name), [])
 
     def nearest(self, name: str, typos: int) -> str | None:
-        """Never the name itself."""
+        """Returns the closest other name within that many typos."""
         # A near miss shares its start or its end with the right name, so it sorts close to it.
         folded = _folded(name)
         candidates = _around(self._by_start, folded)

@@ -70,7 +70,7 @@ class Conditions(Struct, frozen=True, kw_only=True):
 
 
 def knows_too_few_names(unknown: Collection[str], known: Collection[str]) -> bool:
-    """A fenced-in resolver says "no such host" of any name but a few."""
+    """Whether a resolver is fenced in, and says "no such host" of any name but a few."""
     return len(unknown) >= _MANY_LAPSED and len(unknown) > 3 * len(known)
 
 
@@ -82,7 +82,7 @@ def answered_origins(answers: Iterable[Answer]) -> frozenset[str]:
 
 
 def unreached_origins(answers: Iterable[Answer], conditions: Conditions) -> set[str]:
-    """Those that refused or did not resolve, while others answered."""
+    """Returns the origins that refused or did not resolve, while others answered."""
     if not conditions.others_answer:
         return set()
     return {urls.origin(answer.url) for answer in answers if answer.fault in _UNREACHED} - conditions.answered
@@ -91,7 +91,10 @@ def unreached_origins(answers: Iterable[Answer], conditions: Conditions) -> set[
 def judge_fresh(
     target: str, evidence: Evidence, settings: Settings, conditions: Conditions, down_since: Mapping[str, str]
 ) -> Verdict | None:
-    """`down_since` has a date for each origin that has been unreached for weeks."""
+    """Returns the verdict on a new answer, in the light of the network's state.
+
+    `down_since` has a date for each origin that has been unreached for weeks.
+    """
     answer = evidence.answer
     if conditions.portal:
         return BEHIND_PORTAL
@@ -104,7 +107,7 @@ def judge_fresh(
 
 
 def was_asked(answer: Answer, conditions: Conditions, *, is_added: bool = False) -> bool:
-    """False if the question never got to the link's server, or was turned away as one too many."""
+    """Whether the question got to the link's server, and was not turned away as one too many."""
     if conditions.portal or answer.fault in ("given-up", "proxy"):
         return False
     if answer.fault == "no-such-host":
@@ -119,12 +122,12 @@ def was_asked(answer: Answer, conditions: Conditions, *, is_added: bool = False)
 
 
 def as_added(verdict: Verdict) -> Verdict:
-    """For a link that could not be asked, and that no earlier run can vouch for."""
+    """Makes a warning of the verdict on an added link that could not be asked."""
     return replace(verdict, reason=f"this new link is unchecked ({verdict.reason})", severity="warning")
 
 
 def has_worked(answer: Answer, verdicts: Collection[Verdict | None], conditions: Conditions) -> bool | None:
-    """For the history. None if we were kept from finding out."""
+    """Whether the history should record a link as working; None if we were kept from finding out."""
     if conditions.portal:
         return None
     if any(verdict and verdict.kind in ("dead", "suspect") for verdict in verdicts):
@@ -138,7 +141,7 @@ def has_worked(answer: Answer, verdicts: Collection[Verdict | None], conditions:
 
 
 def explain(answers: Collection[Answer], conditions: Conditions) -> str | None:
-    """One line on why the run could not do its work."""
+    """Returns one line on why the run could not do its work, if it could not."""
     faults = {answer.fault for answer in answers}
     if conditions.portal:
         return (
@@ -176,7 +179,7 @@ def fingerprint_of(answer: Answer) -> Fingerprint:
 
 
 def reply_of(answer: Answer, body: str) -> Reply:
-    """A portal's page often quotes the URL, and has a session's number."""
+    """Returns an answer's fingerprint and words, less the URL and numbers that a portal's page may quote."""
     quoted = set(_WORD.findall(answer.chain[0].url.lower()))
     words = {word for word in _WORD.findall(body.lower()) if word.isalpha()}
     return Reply(fingerprint_of(answer), frozenset(words - quoted))
@@ -188,7 +191,7 @@ def are_alike(one: Reply, other: Reply) -> bool:
 
 
 def portal_suspects(evidence: Mapping[str, Evidence]) -> list[str]:
-    """A link of each host that may not have spoken for itself, if nearly all hosts are so and look alike."""
+    """Returns a link of each host that may not have spoken for itself, if nearly all look alike."""
     fingerprints: defaultdict[str, set[Fingerprint | None]] = defaultdict(set)
     links: dict[str, str] = {}
     for url, found in evidence.items():
@@ -206,7 +209,7 @@ def portal_suspects(evidence: Mapping[str, Evidence]) -> list[str]:
 
 
 def _is_genuine(evidence: Evidence) -> bool:
-    """The host told one URL from another, or its answer is of a kind that is known or never kept."""
+    """Whether a host told one URL from another, or gave an answer of a kind that is known or never kept."""
     answer, status = evidence.answer, evidence.answer.status or 0
     if answer.wall or answer.no_site or (answer.page and answer.page.parked) or evidence.host_lives:
         return True

@@ -63,14 +63,14 @@ def what_it_said(answer: Answer) -> str:
 
 
 def is_accepted(answer: Answer, settings: Settings) -> bool:
-    """By `accept`, for the link's host or the one that it redirects to."""
+    """Whether `accept` lists the status, for the link's host or one that it redirects to."""
     if not settings.hosts:
         return False
     return any(answer.status in settings.host(hop.url).accept for hop in answer.chain)
 
 
 def judge(target: str, evidence: Evidence, settings: Settings, *, dns_works: bool = True) -> Verdict | None:
-    """None for a link that is fine."""
+    """Returns the verdict on an outbound link, which is None if it is fine."""
     answer = evidence.answer
     if is_accepted(answer, settings):
         log.debug("%s is fine: `accept` lists %s", target, answer.status)
@@ -165,7 +165,7 @@ def _judge_anchor(answer: Answer, anchor: str) -> Verdict | None:
 
 
 def remote_anchor_of(fragment: str) -> str:
-    """The part of a fragment that must name an element; empty if none must."""
+    """Returns the part of a fragment that must name an element; empty if none must."""
     if re.match(_READ_BY_SCRIPTS, fragment) or re.fullmatch(SCRIPT_ANCHORS, fragment):
         return ""
     return anchor_of(fragment)
@@ -182,7 +182,10 @@ def has_remote_anchor(anchors: Container[str], anchor: str) -> bool:
 
 
 def judge_failure(answer: Answer) -> Verdict:
-    """The site is ours, so its 404 needs no second opinion, and its 5xx is ours to mend."""
+    """Returns the verdict on a link that a crawled site's own server did not serve.
+
+    The site is ours, so its 404 needs no second opinion, and its 5xx is ours to mend.
+    """
     said = what_it_said(answer)
     if answer.wall:
         return Verdict("blocked", said, code=InternalCode.SERVER_WALL)
@@ -194,7 +197,7 @@ def judge_failure(answer: Answer) -> Verdict:
 
 
 def judge_move(answer: Answer, target: str) -> Verdict | None:
-    """For a link that the server redirects to something that works."""
+    """Returns the verdict on a link that a crawled site redirects to something that works."""
     chain = answer.chain
     if is_own_index(chain[0].url, chain[-1].url):
         return None

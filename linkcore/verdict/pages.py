@@ -91,13 +91,16 @@ def summarise(tree: LexborHTMLParser, *, whole: bool) -> PageSummary:
 
 
 def words_of(text: str) -> frozenset[int]:
-    """Words with digits are left out: dates, counters and request ids differ on every fetch."""
+    """Returns the hashes of a text's words.
+
+    Words with digits are left out: dates, counters and request ids differ on every fetch.
+    """
     words = set(re.findall(_WORD, text.lower()))
     return frozenset(zlib.crc32(word.encode()) for word in words if word.isalpha())
 
 
 def _anchors_in_json(tree: LexborHTMLParser) -> list[str]:
-    """The ids in HTML that a script will take from embedded data, as GitHub's file pages do."""
+    """Returns the ids in HTML that a script will take from embedded data, as GitHub's file pages do."""
     anchors = []
     for script in tree.css("script[type='application/json']"):
         try:  # writing it again leaves only quotes and backslashes escaped
@@ -113,7 +116,7 @@ def _text_of(tree: LexborHTMLParser, selector: str, limit: int = _ELEMENTS_READ)
 
 
 def _is_unfilled(tree: LexborHTMLParser, selector: str) -> bool:
-    """It holds no more than a spinner."""
+    """Whether the selected element holds no more than a spinner."""
     node = tree.css_first(selector)
     return node is not None and not node.css_first("h1") and len(node.text(separator=" ").split()) <= 3
 
@@ -131,7 +134,10 @@ def _text_without(tree: LexborHTMLParser, selector: str) -> str:
 
 
 def _says_not_found(heading: str, prose: str, prose_words: int) -> bool:
-    """A page with a paragraph or more may well use such words of something else."""
+    """Whether a page says that it is not found.
+
+    A page with a paragraph or more may well use such words of something else.
+    """
     if re.search(_NOT_FOUND, heading):
         return True
     return prose_words <= _SHORT_WORDS // 2 and re.search(_NOT_FOUND, prose) is not None
@@ -151,7 +157,7 @@ def resembles(answer: Answer, probes: Sequence[Answer]) -> bool:
 
 
 def lands_alike(answer: Answer, probe: Answer) -> bool:
-    """Both were sent to one address, and one that does not pass on the name that was asked for."""
+    """Whether both were sent to one address, and one that does not pass on the name that was asked for."""
     if not (answer.is_redirected and probe.is_redirected):
         return False
     if _without_query(answer.url) != _without_query(probe.url):
@@ -189,7 +195,10 @@ def _has_same_heading(page: PageSummary, others: list[PageSummary], echoes: froz
 
 
 def _comparable_words(pages: list[PageSummary], echoes: frozenset[int]) -> list[frozenset[int]]:
-    """A sample holds a page's words up to some hash, so only those below every sample's end count."""
+    """Returns the words by which pages can be compared.
+
+    A sample holds a page's words up to some hash, so only those below every sample's end count.
+    """
     ceiling = min((max(page.words) for page in pages if len(page.words) == SAMPLE), default=1 << 32)
     return [frozenset(word for word in page.words if word <= ceiling) - echoes for page in pages]
 

@@ -72,7 +72,7 @@ def is_section_name(name: str) -> bool:
 
 
 def is_download(url: str) -> bool:
-    """It names a file that is no page, and not in a path where an app would show a page about that file."""
+    """Whether a URL names a file that is no page, and not in a path where an app would show a page on it."""
     path = urls.path(url)
     return bool(re.search(_DOWNLOAD, path)) and not re.search(_VIEWER, path)
 
@@ -96,7 +96,10 @@ def is_home(url: str) -> bool:
 
 
 def is_own_index(start: str, end: str) -> bool:
-    """`/docs/index.html` and `/docs` are `/docs/`."""
+    """Whether a redirect only changes the spelling of a folder.
+
+    `/docs/index.html` and `/docs` are `/docs/`.
+    """
     names, new_names = segments(start), segments(end)
     if names and is_index_name(names[-1]) and new_names == names[:-1]:
         return True
@@ -104,7 +107,10 @@ def is_own_index(start: str, end: str) -> bool:
 
 
 def drops_page_name(chain: Sequence[Hop]) -> bool:
-    """Only the body, and what made-up URLs get, tell such a move from a loss."""
+    """Whether a redirect ends at a URL without the link's last name.
+
+    Only the body, and what made-up URLs get, tell such a move from a loss.
+    """
     start, end = chain[0].url, chain[-1].url
     if len(chain) == 1 or is_resolver(start) or is_cosmetic(start, end):
         return False
@@ -142,7 +148,7 @@ def is_cosmetic(start: str, end: str) -> bool:
 
 
 def judge_redirect(chain: Sequence[Hop], fragment: str) -> Verdict | None:
-    """For a chain that ends at a live page."""
+    """Returns the verdict on a chain of redirects that ends at a live page."""
     start, end = chain[0].url, chain[-1].url
     if len(chain) == 1 or is_resolver(start) or is_cosmetic(start, end):
         return None
@@ -166,12 +172,12 @@ def judge_redirect(chain: Sequence[Hop], fragment: str) -> Verdict | None:
 
 
 def is_refresh(hop: Hop) -> bool:
-    """For any hop but a chain's last."""
+    """Whether a hop before a chain's last sent its reader on by a refresh."""
     return hop.status == _REFRESHED
 
 
 def _lasting_part(chain: Sequence[Hop]) -> Sequence[Hop]:
-    """The link, and the hops that take every reader to a new address."""
+    """Returns the link, and the hops that take every reader to a new address."""
     lasting = (*_PERMANENT, _REFRESHED) if is_refresh(chain[0]) else _PERMANENT
     last = 0
     while last < len(chain) - 1 and chain[last].status in lasting and not is_resolver(chain[last].url):
@@ -206,7 +212,7 @@ def _looks_like_login(url: str) -> bool:
 
 
 def refresh_target(url: str, headers: Mapping[str, str], tree: LexborHTMLParser | None) -> str | None:
-    """None if the reader stays on the page at `url`."""
+    """Returns where a page that answers 200 sends its reader at once, or None if the reader stays."""
     content = headers.get("refresh", "")
     if not content and tree is not None and (meta := tree.css_first(_META)):
         content = meta.attrs.get("content") or ""

@@ -15,12 +15,15 @@ class Referral(Struct, frozen=True):
 
 
 def as_warning(verdict: Verdict) -> Verdict:
-    """For a fault that a browser would not show."""
+    """Lowers an error to a warning, for a fault that a browser would not show."""
     return replace(verdict, kind="suspect") if DEFAULT_SEVERITY[verdict.kind] == "error" else verdict
 
 
 def judge_referral(referral: Referral, remote: Verdict | None) -> Verdict | None:
-    """`remote` is the verdict on its URL as an outbound link, which was asked for."""
+    """Returns the verdict on a link that was left to its host.
+
+    `remote` is the verdict on its URL as an outbound link, which was asked for.
+    """
     verdict = _weigh(referral.suspicion, remote) if referral.suspicion else remote
     return as_warning(verdict) if verdict and referral.is_unseen else verdict
 

@@ -90,7 +90,7 @@ def wrong_edit_links(setting: str) -> Verdict:
 
 
 def last_line_of(fragment: str) -> int:
-    """Of `L5` or `L5-L9`. 0 for any other fragment."""
+    """Returns the last line that `L5` or `L5-L9` names, or 0 for any other fragment."""
     match = _LINES.fullmatch(fragment)
     return max(map(int, match.groups("0"))) if match else 0
 

@@ -72,14 +72,17 @@ def needs_javascript(verdict: Verdict) -> bool:
 
 
 def is_behind_login(answer: Answer) -> bool:
-    """An article about logging in can have such a URL too, so a page that was read has the last word."""
+    """Whether a link ends at a login or consent page.
+
+    An article about logging in can have such a URL too, so a page that was read has the last word.
+    """
     if answer.page and answer.page.is_interstitial and drops_page_name(answer.chain):
         return True
     return ends_at_login(answer.chain, by_name=answer.page is None or answer.page.is_short)
 
 
 def is_sent_home(answer: Answer) -> bool:
-    """Going by the URLs alone."""
+    """Whether a deep link ends at a home page, going by the URLs alone."""
     start, end = answer.link, answer.url
     if not answer.is_redirected or not is_home(end) or "#" in end or is_resolver(start):
         return False
@@ -87,7 +90,7 @@ def is_sent_home(answer: Answer) -> bool:
 
 
 def may_be_served_by_app(answer: Answer) -> bool:
-    """For a 404. A static host can serve an app as its error page, and the app then shows the route."""
+    """Whether the page of a 404 is an app, which a static host can serve so and which shows the route."""
     page = answer.page
     if page is None or page.says_not_found or is_download(answer.url):
         return False
@@ -101,7 +104,7 @@ def is_same_app(answer: Answer, home: Answer | None) -> bool:
 
 
 def judge_content(evidence: Evidence) -> Verdict | None:
-    """For a link that answers 2xx."""
+    """Returns the verdict on a link that answers 2xx, if what it shows is not what it should."""
     answer, page = evidence.answer, evidence.answer.page or PageSummary()
     if host := host_that_lacks_page(answer.chain):
         reason = f"soft 404: {host.name} redirects so when there is no such {host.thing}"
@@ -122,7 +125,7 @@ def _is_sent_away(answer: Answer) -> bool:
 
 
 def _from_probed_host(evidence: Evidence) -> Evidence:
-    """Where the link's own host was honest, the one that it leads to was probed."""
+    """Returns the evidence as of the host that was probed, which may be the one that the link leads to."""
     answer = evidence.answer
     if not evidence.siblings or urls.origin(evidence.siblings[0].link) == urls.origin(answer.link):
         return evidence
@@ -172,7 +175,10 @@ def _judge_by_query(evidence: Evidence, page: PageSummary) -> Verdict | None:
 
 
 def _ignores_query(answer: Answer, page: PageSummary, unnamed: Answer) -> bool:
-    """Most pages ignore parameters that they do not know. One that is headed by the name has read it."""
+    """Whether a page is the same without the name in its query.
+
+    Most pages ignore parameters that they do not know. One that is headed by the name has read it.
+    """
     name = words_of(made_up.page_name_in_query(answer.link))
     if unnamed.page and name & (page.heading - unnamed.page.heading):
         return False
@@ -180,7 +186,7 @@ def _ignores_query(answer: Answer, page: PageSummary, unnamed: Answer) -> bool:
 
 
 def _is_where_strays_go(answer: Answer, probe: Answer) -> bool:
-    """The link names the very page that made-up URLs beside it are sent to."""
+    """Whether the link names the very page that made-up URLs beside it are sent to."""
     start, end = answer.link, answer.url
     if not probe.is_redirected or segments(probe.url) != segments(end):
         return False
@@ -208,7 +214,10 @@ def _ignores_slug(evidence: Evidence, page: PageSummary) -> bool:
 
 
 def _is_lost_at_home(evidence: Evidence) -> bool:
-    """A section or a project that gets a host of its own also ends at a home page, but is not lost."""
+    """Whether a link that ends at a home page is gone.
+
+    A section or a project that gets a host of its own also ends at a home page, but is not lost.
+    """
     answer = evidence.answer
     start, end = answer.link, answer.url
     if not urls.split(end)[4] and evidence.siblings and lands_alike(answer, evidence.siblings[0]):
@@ -222,7 +231,7 @@ def _is_lost_at_home(evidence: Evidence) -> bool:
 
 
 def _is_named_by_slug(answer: Answer, probe: Answer) -> bool:
-    """The probe's heading has the link's slug, which it cannot have echoed: the page is about that."""
+    """Whether the probe's heading has the link's slug, which it cannot have echoed."""
     slug = words_of(posixpath.splitext(urls.decode(segments(answer.link)[-1]))[0])
     slug -= words_of(urls.decode(probe.link))
     return len(slug) >= 2 and probe.page is not None and slug <= probe.page.heading

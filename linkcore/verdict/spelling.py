@@ -43,7 +43,7 @@ _RECIPIENT = rf"\s*(?:{_MAILBOX}|[^<>@]*<{_MAILBOX}>)\s*"
 
 
 def judge_spelling(link: str, target: str | None) -> Verdict | None:
-    """For a link that cannot work, whatever the site or the web holds."""
+    """Returns the verdict on a link that cannot work, whatever the site or the web holds."""
     if target and not urls.is_web(target):
         return _judge_other_scheme(target)
     if verdict := _judge_placeholder(link.partition("#")[0].partition("?")[0]):
@@ -79,7 +79,7 @@ def _judge_placeholder(path: str) -> Verdict | None:
 
 
 def _judge_mailto(target: str) -> Verdict | None:
-    """A browser hands any of them to the mail program, so a malformed one is only a warning."""
+    """Returns a warning for a malformed address, which a browser still hands to the mail program."""
     written, mark, fields = urls.without_fragment(target).removeprefix("mailto:").partition("?")
     if _are_recipients(written) or (fields and not written.strip()):  # "share by mail" names nobody
         return None
@@ -97,7 +97,10 @@ def _are_recipients(text: str) -> bool:
 
 
 def forgotten_scheme(link: str) -> Verdict | None:
-    """For a link that a browser took for a path, and that leads nowhere. It may also be an absent file."""
+    """Returns the verdict on a dead path that looks like a host or an e-mail address.
+
+    It may also be an absent file.
+    """
     link = link.strip()
     if re.fullmatch(_BARE_ADDRESS, link):
         fix = Fix("scheme", f"mailto:{link}")

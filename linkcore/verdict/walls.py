@@ -68,12 +68,12 @@ _TEXT_SEARCHED = 20_000  # characters
 
 
 def wall_of(status: int, headers: Mapping[str, str], tree: LexborHTMLParser | None) -> str:
-    """The name of the wall's vendor; empty if the answer is the site's own."""
+    """Returns the name of the wall's vendor; empty if the answer is the site's own."""
     return _first_match(WALLS, status, headers, tree)
 
 
 def platform_without_site(headers: Mapping[str, str], tree: LexborHTMLParser | None) -> str:
-    """For a 404: the platform that says that the whole site is gone."""
+    """Returns the platform whose 404 says that the whole site is gone, or nothing."""
     return _first_match(NO_SUCH_SITE, 404, headers, tree)
 
 
@@ -115,6 +115,6 @@ def _has_element(tree: LexborHTMLParser, selector: str, status: int) -> bool:
 
 @cache
 def _clue(selector: str) -> bytes:
-    """Its longest word, which the page must hold. Looking for that is far quicker than selecting."""
+    """Returns a selector's longest word, which the page must hold and is far quicker to seek."""
     words: list[bytes] = re.findall(rb"[\w.-]+", selector.encode())
     return max(words, key=len)

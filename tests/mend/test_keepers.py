@@ -8,14 +8,17 @@ from linkcore.generators.mkdocs import MkDocs
 from linkcore.generators.mkdocs_config import options_by_name
 from linkcore.generators.pelican import Pelican
 from linkcore.generators.redirects import PageMove, anchor_mark
+from linkcore.source import format_of
 from linkcore.source.edits import splice
+
+from support.sources import source
 
 
 def kept(generator, root, text, *moves):
     """The text of the one file after all the moves, or None if they are left to the author."""
     project = Project(root=root, config_file=root / "mkdocs.yml", content_dir=root)
-    keeper = generator.redirect_writer(project, lambda _: text)
-    remedies = [keeper.keep_page(PageMove(old, new, root / source)) for old, new, source in moves]
+    writer = generator.redirect_writer(project, lambda file: source(text, format_of(str(file)), True))
+    remedies = [writer.keep_page(PageMove(old, new, root / name)) for old, new, name in moves]
     edits = [edit for remedy in remedies if remedy for in_file in remedy.edits.values() for edit in in_file]
     return splice(text, sorted(dict.fromkeys(edits), key=lambda edit: edit[:2])) if edits else None
 

@@ -179,15 +179,14 @@ def test_a_branch_that_is_behind_is_blamed_only_for_its_own_removals(
     site.git("checkout", "-qb", "topic", "HEAD~")
     if not knows_main:
         site.git("branch", "-D", "main")
-    # Without the main branch, only this one's whole history shows what it never had.
+    # Without the main branch, nothing shows that another branch has added these.
     newer = [("removed", site.faq.replace("faq", "news")), ("removed-anchor", site.guide + "#uninstall")]
-    blamed = newer if clone == "shallow" and not knows_main else []
+    blamed = [] if knows_main else newer
     assert sorted(site.build()) == blamed
     assert sum("this branch is behind" in note for note in site.report["notes"]) == (not blamed)
 
     site.git("rm", "-q", *site.page("FAQ"))
     site.commit(site.page("Guide", "Install"))
-    blamed = newer if clone in LACK_OLD_FILES and not knows_main else []
     own = [("removed", site.faq), ("removed-anchor", site.guide + "#upgrade")]
     assert sorted(site.build()) == sorted(own + blamed)
 

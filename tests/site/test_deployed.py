@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from linkcore.context import Run
+from linkcore.context import HeadStart, Run
 from linkcore.generators.base import Project
 from linkcore.run.check import check
 from linkcore.run.pipeline import read_links
@@ -237,8 +237,12 @@ def test_a_page_that_was_read_early_is_reused_unless_it_changed(tmp_path, monkey
     monkeypatch.setattr(
         scan, "read_page", lambda page, **options: parsed.append(page) or read_page(page, **options)
     )
-    with Run(Project(root=tmp_path, site_dir=site), load_settings(("test", {}))) as run:
-        problems = read_links(run, early=early).problems()
+    with Run(
+        Project(root=tmp_path, site_dir=site),
+        load_settings(("test", {})),
+        head_start=HeadStart(documents=early),
+    ) as run:
+        problems = read_links(run).problems()
     assert {problem.uses[0].url for problem in problems} == {"gone1", "gone3"}
     assert parsed == [links("gone3").encode()]
 

@@ -69,7 +69,10 @@ OTHERS = {
 class TableSite(UnbuiltSite):
     def lookup(self, url):
         path = self.path_of(url)
-        return Elsewhere() if path is None else {**SERVED, **OTHERS}.get(path, Absent("not there"))
+        if path is None:
+            return Elsewhere()
+        names = (urls.address_of(path), f"{path}.html")
+        return next(filter(None, map((SERVED | OTHERS).get, names)), Absent("not there"))
 
     def paths(self):
         return SERVED
