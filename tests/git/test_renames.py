@@ -71,6 +71,11 @@ def successor(site, name):
         ({"a.md": ""}, {"b.md": ""}, ("b.md", MatchEvidence.BOILERPLATE)),
         ({"a.md": f"# A\n\n{TEXT}"}, {"b.md": f"# B\n\n{LICENCE}\n\n{TEXT}"}, ("b.md", MatchEvidence.MERGED)),
         ({"a.md": TEXT}, {"b.md": TEXT, "c.md": TEXT}, ("b.md", MatchEvidence.TIED)),
+        (
+            {"a.md": f"# A\n\n{TEXT}"},
+            {"b.md": f"# A\n\n{TEXT}\n\nFor Linux.", "c.md": f"# A\n\n{TEXT}\n\nFor Windows."},
+            ("b.md", MatchEvidence.TIED),
+        ),
         ({"a.md": TEXT}, {"b.md": TEXT, "g/a.md": TEXT}, ("g/a.md", MatchEvidence.IDENTICAL)),
         ({"a.md": TEXT}, {"g/a.md": OTHER}, ("g/a.md", MatchEvidence.NAME)),
         ({"a.md": TEXT}, {"b.md": TEXT, "site/a.md": TEXT}, ("b.md", MatchEvidence.IDENTICAL)),

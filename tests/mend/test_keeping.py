@@ -35,6 +35,19 @@ def test_a_renamed_page_gets_a_redirect_and_keeps_its_anchors(tmp_path, has_git)
     assert 'id="macos-version-support"' in project["site/use/handbook/index.html"]
 
 
+def test_a_renamed_page_keeps_no_anchor_whose_section_is_a_guess(tmp_path):
+    guide = f"{GUIDE}\n## Upgrading\n\n{prose('upgrading')}\n"
+    project = published(tmp_path, {**mkdocs(plugins=REDIRECTS), **DOCS, "docs/guide.md": guide})
+    project.move("docs/guide.md", "docs/handbook.md")
+    project.edit(
+        "docs/handbook.md", f"macOS version support\n\n{prose('mac')}", f"Pricing\n\n{prose('price')}"
+    )
+    project.edit("docs/handbook.md", "Upgrading", "New releases")
+    project.fix()
+    assert '## <span id="upgrading"></span>New releases\n' in project["docs/handbook.md"]
+    assert "macos-version-support" not in project["docs/handbook.md"]
+
+
 @pytest.mark.parametrize("has_git", [True, False])
 def test_a_page_that_moves_into_a_folder_of_its_own_name(tmp_path, has_git):
     guide = f"# Guide\n\n{prose('guide')}\n\n[home](index.md)\n"
@@ -93,6 +106,13 @@ def test_a_deleted_page_is_not_redirected_to_a_stranger(tmp_path):
     project["docs/news.md"] = f"# News\n\n{prose('news')}"
     assert project.fix().returncode == 1
     assert "faq" not in project["mkdocs.yml"]
+
+
+def test_a_deleted_page_is_not_redirected_to_a_twin_that_was_published_beside_it(tmp_path):
+    project = published(tmp_path, {**mkdocs(plugins=REDIRECTS), **DOCS, "docs/v1/guide.md": GUIDE})
+    (tmp_path / "docs/v1/guide.md").unlink()
+    assert "its text is now part of something else" in project.fix().stdout
+    assert "v1" not in project["mkdocs.yml"]
 
 
 def test_a_reworded_heading_keeps_each_old_anchor(tmp_path):

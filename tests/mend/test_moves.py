@@ -84,6 +84,38 @@ def test_a_link_that_now_reaches_a_namesake_keeps_its_meaning(tmp_path):
     assert project["docs/guide/a.md"] == "# A\n\n[home](../index.md)"
 
 
+def test_a_link_that_reaches_a_namesake_is_not_rewritten_on_a_guess(tmp_path):
+    page = "# Tour\n\nStart at [home](index.md), and then [set it up](setup.md).\n"
+    files = {
+        "docs/index.md": "[tour](tour.md)",
+        "docs/tour.md": page,
+        "docs/setup.md": f"# Setup\n\n{prose('setup')}",
+        "docs/guide/index.md": "# Guide",
+        "docs/guide/setup.md": f"# Your first project\n\n{prose('project')}",
+    }
+    project = Project(tmp_path, {**mkdocs(), **files})
+    project.move("docs/tour.md", "docs/guide/tour.md")
+    (tmp_path / "docs/setup.md").unlink()
+    project["docs/server/setup.md"] = f"# Running a server\n\n{prose('server')}"
+    project.fix()
+    assert project["docs/guide/tour.md"] == page.replace("index.md", "../index.md")
+
+
+def test_a_link_that_two_moves_explain_differently_is_a_guess(tmp_path):
+    page = "# Tour\n\nFirst [set it up](setup.md).\n"
+    files = {
+        "docs/index.md": "# Home",
+        "docs/tour.md": page,
+        "docs/setup.md": f"# Setup\n\n{prose('setup')}",
+        "docs/guide/setup.md": f"# Your first project\n\n{prose('project')}",
+    }
+    project = Project(tmp_path, {**mkdocs(), **files})
+    project.move("docs/tour.md", "docs/guide/tour.md")
+    project.move("docs/guide/setup.md", "docs/guide/project.md")
+    assert "another fits just as well" in project.fix().stdout
+    assert project["docs/guide/tour.md"] == page
+
+
 def test_a_folder_that_moves_whole_keeps_its_inner_links(tmp_path):
     inner = "# A\n\n[i](index.md) ![p](p.png) [home](../index.md)"
     files = {
@@ -114,6 +146,29 @@ def test_older_redirects_follow_a_move(tmp_path):
     project.assert_clean()
 
 
+def test_the_hosts_redirect_is_not_pointed_at_itself_when_a_page_moves_back(tmp_path):
+    files = {
+        "docs/index.md": "[g](guide.md)",
+        "docs/guide.md": GUIDE,
+        "docs/_redirects": "/handbook/ /guide/ 301\n/manual/ /guide/ 301\n",
+    }
+    project = Project(tmp_path, {**mkdocs(), **files})
+    project.move("docs/guide.md", "docs/handbook.md")
+    project.fix()
+    assert "/manual/ /handbook/ 301" in project["docs/_redirects"]
+    assert "/handbook/ /handbook/" not in project["docs/_redirects"]
+
+
+def test_an_entry_of_redirect_maps_is_not_pointed_at_itself_when_a_page_moves_back(tmp_path):
+    redirects = "- redirects:\n    redirect_maps:\n      handbook.md: guide.md\n      manual.md: guide.md\n"
+    files = {"docs/index.md": "[g](guide.md)", "docs/guide.md": GUIDE}
+    project = Project(tmp_path, {**mkdocs(plugins=redirects), **files})
+    project.move("docs/guide.md", "docs/handbook.md")
+    project.fix()
+    assert "manual.md: handbook.md" in project["mkdocs.yml"]
+    assert "handbook.md: handbook.md" not in project["mkdocs.yml"]
+
+
 @pytest.mark.parametrize("is_committed", [True, False])
 def test_a_reworded_heading_is_followed_by_its_text(tmp_path, is_committed, clone):
     files = {
@@ -141,6 +196,26 @@ def test_a_page_that_is_both_moved_and_reworded_takes_one_fix(tmp_path):
     project.edit("docs/use/handbook.md", "macOS version support", "Macs")
     project.fix()
     assert project["docs/index.md"] == "[m](use/handbook.md#macs)"
+
+
+@pytest.mark.parametrize(("name", "folder"), [("docs/index.md", ""), ("README.md", "docs/")])
+def test_a_sure_move_is_a_guess_for_a_link_whose_section_is_one(tmp_path, name, folder):
+    links = (
+        f"Read [the guide]({folder}guide.md), above all [on Macs]({folder}guide.md#macos-version-support)."
+    )
+    files = {
+        "docs/index.md": "",
+        "docs/guide.md": f"{GUIDE}\n## Upgrading\n\n{prose('upgrading')}\n",
+        "README.md": "",
+        "linkguard.toml": 'extra_files = ["README.md"]',
+    }
+    project = Project(tmp_path, {**mkdocs(), **files, name: links})
+    project.move("docs/guide.md", "docs/handbook.md")
+    project.edit(
+        "docs/handbook.md", f"macOS version support\n\n{prose('mac')}", f"Pricing\n\n{prose('price')}"
+    )
+    assert "only its place on the page is the same" in project.fix().stdout
+    assert project[name] == links.replace("guide.md)", "handbook.md)")
 
 
 @pytest.mark.parametrize("is_split", [False, True])

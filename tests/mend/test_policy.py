@@ -26,6 +26,7 @@ def doubt(given, **facts):
         "widget.com",
         "github.com/a/b/blob/c/README.md",
         "python.org/about",
+        "docs.python.org",
     ],
 )
 def test_a_host_gets_its_scheme(link):
@@ -54,6 +55,11 @@ def test_what_may_be_an_absent_file_does_not(link):
 )
 def test_other_forgotten_schemes(link, new, is_sure):
     assert (not doubt(finding(Fix("scheme", new), link))) == is_sure
+
+
+@pytest.mark.parametrize("roles", [("media",), ("active",), ("metadata",), ("link", "media")])
+def test_only_a_hyperlink_is_surely_an_e_mail_address(roles):
+    assert "a file" in doubt(finding(Fix("scheme", "mailto:team@widget.org"), "team@widget.org", roles=roles))
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,7 @@ def test_a_plain_move_is_sure(way):
         ("/de/old /en/new", "pins a language"),
         ("/old https://de.b.org/new", "pins a language"),
         ("/ https://casino.org/", "another domain"),
+        ("https://shop.org/ https://betshop.org/", "another domain"),
         ("/index.html https://b.org/welcome", "another domain"),
         ("https://me.a.org/ https://www.a.org/", "another domain"),
         ("/ /wiki/Main_Page", "home page is the lasting address"),

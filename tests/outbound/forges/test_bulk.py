@@ -1,6 +1,8 @@
 """Git's list of refs, and GraphQL."""
 
+import json
 import os
+import re
 
 import pytest
 
@@ -76,6 +78,26 @@ def test_a_private_or_renamed_repository_is_not_cleared(tmp_path, forge, monkeyp
     found = {finding.url: finding for finding in check_links(tmp_path, *links).findings}
     assert [found[link].kind for link in links] == ["dead"] * 4 + ["permanent"] * 4
     assert found[links[4]].fix.url == forge.url + "/acme/engine/pull/1"
+
+
+def test_a_transferred_issue_is_not_cleared(tmp_path, forge, monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
+    stayed, transferred = in_engine(forge, ["/issues/2", "/issues/4"])
+    addresses = {"2": stayed, "4": forge.url + "/acme/widget/issues/8"}
+
+    def answer(request):
+        """With no schema, so that the test runs everywhere."""
+        query = json.loads(request.body)["query"]
+        node = {"nameWithOwner": "acme/engine", "isPrivate": False, "isDisabled": False}
+        for alias, number in re.findall(r"(\w+): issueOrPullRequest\(number: (\d+)\)", query):
+            node[alias] = {"url": addresses[number]}
+        return Reply(200, json.dumps({"data": {re.search(r"(\w+): repository\(", query)[1]: node}}))
+
+    forge.routes["/api/graphql"] = answer
+    forge.routes["/acme/engine/issues/4"] = redirect(301, addresses["4"])
+    [finding] = check_links(tmp_path, stayed, transferred).findings
+    assert (finding.url, finding.kind, finding.fix.url) == (transferred, "permanent", addresses["4"])
+    assert asked(forge, [stayed, transferred]) == [transferred]
 
 
 @needs_schema

@@ -45,6 +45,13 @@ class Work:
         self.git("mv", "src/file2.py", "src/moved.py")
         self.commit({"src/new.py": "one\ntwo\n"})
 
+    def push_to_a_fork(self):
+        """The origin becomes me/widget, which has a commit on topic that acme/widget lacks. Returns it."""
+        self.git("remote", "set-url", "origin", "git@forge.test:me/widget.git")
+        self.commit()
+        self.git("update-ref", "refs/remotes/origin/topic", "HEAD")
+        return self.git("rev-parse", "HEAD")
+
     def become_shallow(self, ref, depth=1):
         """As CI fetches: one commit, under this name."""
         source, self.root = self.root, self.root.with_name("ci")
@@ -135,6 +142,30 @@ def test_a_fork_finds_commits_behind_the_tips_that_the_host_lists(work, clone):
         "dead"
     ]
     assert any(behind[:7] in path for path in work.forge.paths()) == (clone == "shallow")
+
+
+@pytest.mark.parametrize(
+    "path", ["/releases/tag/nightly", "/compare/main...topic", "/blob/topic/src/file0.py"]
+)
+def test_what_only_a_fork_has_is_not_cleared(work, path):
+    work.push_to_a_fork()
+    work.git("tag", "nightly", "main")
+    assert work.kinds(path) == ["dead"]
+
+
+def test_a_fork_s_commit_is_not_remembered_as_pushed(work):
+    path = f"/commit/{work.push_to_a_fork()}"
+    assert work.kinds(path) == ["dead"]
+    work.git("remote", "add", "upstream", work.url)
+    assert work.kinds(path) == ["dead"]
+
+
+def test_a_file_that_only_shares_the_name_of_a_removed_one_is_a_guess(work, clone):
+    work.git("rm", "-q", "src/file1.py")
+    work.commit({"tools/file1.py": "print('Uploading the wheels')\n"})
+    fix = work.findings(MAIN + "file1.py")[MAIN + "file1.py"].fix
+    guess = (f"{work.url}/blob/main/tools/file1.py", True, "only the name is the same")
+    assert (fix and (fix.url, fix.guess, fix.doubt)) == (None if clone in ("blobless", "sparse") else guess)
 
 
 def test_a_folder_that_the_branch_adds_or_empties(work):
