@@ -11,13 +11,13 @@ from typing import NamedTuple, Self
 from linkcore.generators.base import Project
 from linkcore.progress import Progress
 from linkcore.settings import Settings
+from linkcore.site.documents import EarlyDocuments
 from linkcore.site.map import SiteMap
 from linkcore.source.files import SourceFiles
 lazy from linkcore.git.history import Repository
 lazy from linkcore.history import History
 lazy from linkcore.locate.locator import Locator
 lazy from linkcore.net.network import Network
-lazy from linkcore.site.documents import EarlyDocuments
 
 
 class HeadStart(NamedTuple):

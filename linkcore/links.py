@@ -10,8 +10,7 @@ from linkcore.generators.base import Project
 from linkcore.model import Problem, Use, Verdict
 from linkcore.settings import Settings
 from linkcore.verdict.internal import InternalJudge, Skip
-from linkcore.verdict.lookup import Link, Page, Site, UnbuiltSite
-from linkcore.verdict.referral import Referral, judge_referral
+from linkcore.verdict.lookup import Link, Page, Referral, Site, UnbuiltSite, judge_referral
 
 
 class Links:

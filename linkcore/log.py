@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 
 from linkcore import urls
-lazy from linkcore.escaping import printable
+from linkcore.escaping import printable
 
 Writer = Callable[[str], object]
 

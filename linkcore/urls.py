@@ -50,6 +50,11 @@ def hostname(url: str) -> str:
     return host if host.endswith("]") else host.rsplit(":", 1)[0].removesuffix(".")
 
 
+def domain(url: str) -> str:
+    """Returns the host's name without `www.`."""
+    return hostname(url).removeprefix("www.")
+
+
 def origin(url: str) -> str:
     return f"{url.partition(':')[0]}://{authority(url)}"
 
@@ -61,7 +66,7 @@ def path(url: str) -> str:
 def path_below(root: str, url: str) -> str | None:
     """Returns the decoded path of a URL below a site's root, by http or https; None if it lies elsewhere."""
     prefix = root[root.index(":") :]
-    rest = url.partition("#")[0].partition("?")[0].removeprefix("http").removeprefix("s")
+    rest = without_query(url).removeprefix("http").removeprefix("s")
     if not rest.startswith(prefix):
         return "" if rest == prefix[:-1] else None
     path = decode(rest[len(prefix) :])
@@ -72,6 +77,11 @@ def path_below(root: str, url: str) -> str | None:
 
 def without_fragment(url: str) -> str:
     return url.partition("#")[0]
+
+
+def without_query(url: str) -> str:
+    """Returns the URL up to the end of its path, so without a fragment either."""
+    return url.partition("#")[0].partition("?")[0]
 
 
 def page_of(url: str) -> str:

@@ -13,9 +13,9 @@ from linkcore.archive.config import ArchiveConfig
 from linkcore.archive.index import add_capture
 from linkcore.archive.script import Script, load_script
 from linkcore.archive.warc import WarcFiles
-from linkcore.browser import Renderer
 from linkcore.browser.chromium import BrowserOptions, Chromium
-from linkcore.browser.policy import LoadPolicy
+from linkcore.browser.proxy import LoadPolicy
+from linkcore.browser.renderer import Renderer
 from linkcore.browser.threads import LoopThread
 from linkcore.model import Hop
 from linkcore.settings import Settings
@@ -60,7 +60,7 @@ class ArchiveCrawl:
         if not captured.links or (document := captured.documents[-1]).status >= 400:
             return
         self._seen.add(document.url)
-        domains = domains or frozenset(map(_domain, (captured.url, document.url)))
+        domains = domains or frozenset(map(urls.domain, (captured.url, document.url)))
         for link in captured.links:
             url = urls.page_of(urls.resolve(link) or "")
             if url not in self._seen and urls.is_web(url) and self._wanted(url, domains):
@@ -73,11 +73,7 @@ class ArchiveCrawl:
             return False
         if self._config.mode in ("page-all-links", "pal"):
             return True
-        return any(f".{_domain(url)}".endswith(f".{domain}") for domain in domains)
-
-
-def _domain(url: str) -> str:
-    return urls.hostname(url).removeprefix("www.")
+        return any(f".{urls.domain(url)}".endswith(f".{domain}") for domain in domains)
 
 
 class CaptureCount(NamedTuple):

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 from playwright.async_api import Browser, CDPSession, Error, Playwright, StorageState, async_playwright
 
 from linkcore.browser.installed import find_browser
-from linkcore.browser.policy import LoadPolicy
-from linkcore.browser.proxy import Proxy
+from linkcore.browser.proxy import LoadPolicy, Proxy
 from linkcore.browser.tab import PageError, Tab, one_line
 from linkcore.browser.traffic import Interceptor, RecordedExchange
 from linkcore.errors import LinkguardError

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from linkcore import urls
 from linkcore.browser.installed import require
-from linkcore.browser.policy import LoadPolicy
+from linkcore.browser.proxy import LoadPolicy
 from linkcore.browser.threads import LoopThread
 from linkcore.settings import Settings
 lazy from linkcore.browser.chromium import BrowserOptions, Chromium

@@ -9,8 +9,7 @@ from collections.abc import Awaitable, Callable
 from playwright.async_api import Error, Page, Request, Response
 
 from linkcore import urls
-from linkcore.browser.policy import endpoint
-from linkcore.browser.proxy import Proxy
+from linkcore.browser.proxy import Proxy, endpoint
 
 POLL_S = 0.02
 _CUT_SHORT = re.compile("LENGTH_MISMATCH|INCOMPLETE_CHUNKED|DECODING_FAILED|HTTP2_PROTOCOL")

@@ -14,10 +14,10 @@ from msgspec import Struct
 from playwright.async_api import CDPSession, Error
 
 from linkcore import urls
-from linkcore.browser.policy import LoadPolicy
+from linkcore.browser.proxy import LoadPolicy
+from linkcore.net.tasks import REDIRECT_STATUSES
 
 MAX_BODY_MB = 100
-_REDIRECTS = (301, 302, 303, 307, 308)
 _ENDLESS = ("text/event-stream", "multipart/x-mixed-replace")
 
 Headers = list[tuple[str, str]]
@@ -107,7 +107,9 @@ class Interceptor:
         await self._send("continueRequest", event)
 
     async def _body(self, event: dict[str, Any], exchange: RecordedExchange) -> bytes | None:
-        if exchange.method == "HEAD" or (exchange.status in _REDIRECTS and exchange.header("location")):
+        if exchange.method == "HEAD" or (
+            exchange.status in REDIRECT_STATUSES and exchange.header("location")
+        ):
             return b""  # the browser never reads a redirect's body
         length = exchange.header("content-length")
         promised = int(length) if length.isdecimal() and len(length) < 20 else 0

@@ -7,9 +7,8 @@ import click
 
 from linkcore.cli.options import PATH, Options, browser_option, report_options, run_options, sources_option
 from linkcore.errors import LinkguardError
-from linkcore.run.check import check
+from linkcore.run.check import check, check_files
 from linkcore.run.discover import find_project
-lazy from linkcore.run.check import check_files
 
 
 @click.command("check", short_help="Check the links of a built site, or of some files.")

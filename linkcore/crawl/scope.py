@@ -26,7 +26,7 @@ class Scope:
         return url
 
     def holds(self, url: str) -> bool:
-        return url.startswith(self.root) or url.partition("?")[0] == self.root[:-1]
+        return url.startswith(self.root) or urls.without_query(url) == self.root[:-1]
 
 
 def _root_path(start: str, end: str) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from linkcore.extract import Document, Refresh, html
 from linkcore.extract.css import extract_sheet
 from linkcore.extract.feeds import extract_feed, extract_manifest, extract_sitemap, is_feed
-from linkcore.net.messages import Response
+from linkcore.net.tasks import Response
 from linkcore.verdict.evidence import Answer
 
 _PLAIN_BYTES = 100_000_000

@@ -10,9 +10,8 @@ from pathlib import Path, PurePosixPath
 from msgspec.structs import replace
 
 from linkcore import log, urls
-from linkcore.extra_files.generated import GeneratedSources
 from linkcore.extra_files.relative import FileLinkCode, RepositoryJudge, RepositoryLink, missing_file
-from linkcore.extra_files.sites import Sites, is_read_on_the_host
+from linkcore.extra_files.sites import GeneratedSources, Sites, is_read_on_the_host
 from linkcore.extra_files.tree import Tree
 from linkcore.files import relative
 from linkcore.generators.base import Project

@@ -1,10 +1,10 @@
 """The links of the files that a site keeps for programs: sitemaps, feeds and web manifests."""
 
 import re
+import warnings
 import zlib
 from collections.abc import Iterator
-lazy import warnings
-lazy from html import unescape
+from html import unescape
 
 import msgspec
 lazy from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from linkcore import log, urls
-from linkcore.forges import graphql, link_forms, refs
+from linkcore.forges import graphql, link_forms, repositories
 from linkcore.forges.link_forms import ForgeLink, PageKind
 from linkcore.forges.own import OwnRepositories
 from linkcore.net.network import Network
@@ -32,7 +32,7 @@ class Bulk:
             if question.needs_anchors or question.url in self._network.known_gone:
                 continue
             link = self._read(question.url)
-            if link and (self._has_api_for(link) or refs.may_be_listed(link)):
+            if link and (self._has_api_for(link) or repositories.may_be_listed(link)):
                 by_host[urls.origin(link.url)].append(link)
         return list(by_host.values())
 
@@ -41,7 +41,7 @@ class Bulk:
         left = [link for link in candidates if not self._has_api_for(link)]
         left += await self._look_up([link for link in candidates if self._has_api_for(link)])
         by_repository = defaultdict(list)
-        for link in filter(refs.may_be_listed, left):
+        for link in filter(repositories.may_be_listed, left):
             by_repository[link.repository.lower()].append(link)
         listings, homes = [], []
         for group in by_repository.values():
@@ -101,8 +101,8 @@ class Bulk:
             await self._repositories.ask_if_public(repository)  # if not, no page of it is worth asking for
 
     async def _greet(self, link: ForgeLink) -> None:
-        request = refs.greeting_request(link.repository)
-        if not self._network.access.why_skipped(request.url) and refs.is_from_git(await request):
+        request = repositories.greeting_request(link.repository)
+        if not self._network.access.why_skipped(request.url) and repositories.is_from_git(await request):
             self._clear([link], 1, f"git at {link.repository}")
 
     def _clear(self, found: list[ForgeLink], asked: int, source: str) -> None:

@@ -7,7 +7,7 @@ import msgspec
 
 from linkcore import urls
 from linkcore.forges.link_forms import ForgeLink, PageKind, splits
-from linkcore.net.messages import Request, Response
+from linkcore.net.tasks import Request, Response
 from linkcore.settings import is_header_value
 
 GITHUB = "https://github.com"
@@ -89,7 +89,7 @@ class Query:
         return found
 
     def _variable(self, value: str) -> str:
-        """Returns a new variable that holds the value, so that no text of a link stands in the query itself."""
+        """Returns a new variable for the value, so that no text of a link stands in the query itself."""
         name = f"v{len(self._variables)}"
         self._variables[name] = value
         return f"${name}"

@@ -12,20 +12,19 @@ from linkcore import log, urls
 from linkcore.context import Run
 from linkcore.files import readable_folder
 from linkcore.forges import link_forms
+from linkcore.forges.checkout import Checkout, LinkedFile
 from linkcore.forges.graphql import github_server
 from linkcore.forges.link_forms import ForgeLink, PageKind
+from linkcore.forges.merge import Remote
 from linkcore.forges.repositories import Repositories
-from linkcore.git.history import USUAL_MAIN_BRANCHES
+from linkcore.git.history import USUAL_MAIN_BRANCHES, Repository
+from linkcore.git.objects import GitError
 from linkcore.model import Verdict
 from linkcore.net.network import Network
 from linkcore.verdict import repository as rules
 from linkcore.verdict.evidence import Question
 from linkcore.verdict.hosts import PUBLIC_FORGES
 from linkcore.verdict.repository import MergeEffect
-lazy from linkcore.forges.checkout import Checkout, LinkedFile
-lazy from linkcore.forges.merge import Remote
-lazy from linkcore.git.history import Repository
-lazy from linkcore.git.objects import GitError
 
 _OWN_REMOTES = ("upstream", "origin")
 

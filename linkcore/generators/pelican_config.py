@@ -1,12 +1,12 @@
 """Reads a Pelican settings file, which is Python: by running it, or else only its plain values."""
 
+import ast
 import contextlib
 import sys
+import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
-lazy import ast
 lazy import runpy
-lazy import warnings
 
 from linkcore.errors import LinkguardError
 

@@ -5,7 +5,6 @@ Each question is one process, however many files there are.
 
 import datetime
 import os
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -16,8 +15,7 @@ from typing import NamedTuple
 
 from linkcore import log
 from linkcore.errors import LinkguardError
-from linkcore.git.objects import Git, GitError
-from linkcore.git.process import as_input
+from linkcore.git.objects import Git, GitError, as_input
 
 RECENT_COMMITS = 30
 USUAL_MAIN_BRANCHES = ("main", "master")
@@ -233,21 +231,6 @@ class Repository(Git):
                         blobs[change.new].append(blob)
         return self._versions[folder]
 
-    def has_text(self, text: str, commit: str) -> bool:
-        """Whether a text file of the commit holds it, among those that a build here can have read.
-
-        Raises GitError if a partial clone lacks such a file.
-        """
-        left_out = [f":(exclude,literal){path}" for path in self._tops_off_disk]
-        search = ("grep", "--quiet", "-I", "--fixed-strings", "-e", text, commit, "--", *left_out)
-        try:
-            self.run("-C", self.top, "--no-literal-pathspecs", *search)
-        except GitError as error:
-            if str(error) and self.is_partial:  # with no message, it only says that nothing matches
-                raise
-            return False
-        return True
-
     @cached_property
     def first_commit_dates(self) -> dict[str, datetime.date]:
         """The day that each file was first committed, through any renames. Empty without a history."""
@@ -271,16 +254,6 @@ class Repository(Git):
         if self.first_commit_dates and self.is_shallow:
             return min(self.first_commit_dates.values())
         return None
-
-    @cached_property
-    def _tops_off_disk(self) -> set[str]:
-        """The fewest files and folders that cover all that is not checked out."""
-        tops = set()
-        for path in self.off_disk:
-            while (folder := posixpath.dirname(path)) and not os.path.isdir(self._path(folder)):
-                path = folder
-            tops.add(path)
-        return tops
 
     def _refs_under(self, prefix: str) -> dict[str, str]:
         commits = self.refs.commits

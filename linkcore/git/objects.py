@@ -1,13 +1,18 @@
 """Runs git in one clone, and reads its files and objects, even where a partial clone lacks some."""
 
 import os
+import posixpath
 import re
+import signal
+import subprocess
+import sys
 import time
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from linkcore.git.process import as_input, run_locally, run_to_fetch
+from linkcore import log
+from linkcore.files import find_program, readable_folder
 
 _LONGEST_DOWNLOAD_S = 60
 _TREE_ENTRY = rb"(?s)\d+ ([^\0]+)\0(.{%d})"  # a mode, a name, and an id of so many bytes
@@ -16,6 +21,17 @@ _PARTIAL = (
     "Git could not read some earlier versions of files, which this partial clone lacks; "
     "clone without `--filter`, or check out without `filter` and `sparse-checkout`."
 )
+
+# The user's configuration must not change the output, nor start other programs.
+_OPTIONS = ("-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "diff.relative=false")
+_ENVIRONMENT = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "LC_ALL": "C",
+}
+# Git sets these for its hooks. They hold for the hook's own folder, and mislead a git in any other.
+_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
 
 
 class GitError(Exception):
@@ -39,7 +55,7 @@ class Git:
     def run(self, *arguments: str, given: bytes = b"") -> bytes:
         """Returns the output of a git command. Raises GitError."""
         try:
-            done = run_locally(self.root, arguments, given)
+            done = _run_locally(self.root, arguments, given)
         except (OSError, ValueError) as error:
             raise GitError(f"git cannot be run ({error})") from None
         if done.returncode == 0:
@@ -67,7 +83,7 @@ class Git:
         if self._download_s <= 0 or not self.is_partial:
             return
         began = time.monotonic()
-        run_to_fetch(self.root, arguments, given, self._download_s)
+        _run_to_fetch(self.root, arguments, given, self._download_s)
         self._download_s -= time.monotonic() - began
 
     def answer(self, *arguments: str) -> str:
@@ -89,6 +105,31 @@ class Git:
             return set()
         entries = self.answer("-C", self.top, "ls-files", "-z", "-t").split("\0")
         return {entry.removeprefix("S ") for entry in entries if entry.startswith("S ")}
+
+    def has_text(self, text: str, commit: str) -> bool:
+        """Whether a text file of the commit holds it, among those that a build here can have read.
+
+        Raises GitError if a partial clone lacks such a file.
+        """
+        left_out = [f":(exclude,literal){path}" for path in self._tops_off_disk]
+        search = ("grep", "--quiet", "-I", "--fixed-strings", "-e", text, commit, "--", *left_out)
+        try:
+            self.run("-C", self.top, "--no-literal-pathspecs", *search)
+        except GitError as error:
+            if str(error) and self.is_partial:  # with no message, it only says that nothing matches
+                raise
+            return False
+        return True
+
+    @cached_property
+    def _tops_off_disk(self) -> set[str]:
+        """The fewest files and folders that cover all that is not checked out."""
+        tops = set()
+        for path in self.off_disk:
+            while (folder := posixpath.dirname(path)) and not os.path.isdir(self._path(folder)):
+                path = folder
+            tops.add(path)
+        return tops
 
     def _config(self, *query: str) -> str:
         try:
@@ -149,3 +190,55 @@ class Git:
 
     def _path(self, name: str) -> str:
         return os.path.normpath(os.path.join(self.top, name))
+
+
+def _run_locally(root: Path, arguments: Sequence[str], given: bytes) -> subprocess.CompletedProcess[bytes]:
+    """Runs git without letting a partial clone fetch what it lacks. Raises OSError or ValueError."""
+    environment = {**_environment(root), "GIT_NO_LAZY_FETCH": "1"}
+    return subprocess.run(_command(arguments), cwd=root, input=given, env=environment, capture_output=True)
+
+
+def _run_to_fetch(root: Path, arguments: Sequence[str], given: bytes, limit_s: float) -> None:
+    """Runs git only for what a partial clone fetches on the way, and ends it after the limit."""
+    with subprocess.Popen(
+        _command(arguments),
+        cwd=root,
+        env=_environment(root),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,  # with no terminal, ssh asks for no passphrase
+    ) as process:
+        try:
+            process.communicate(given, timeout=limit_s)
+        except subprocess.TimeoutExpired:
+            log.debug("git has not fetched it in time")
+        finally:
+            _end_with_its_children(process)
+
+
+def as_input(names: Sequence[str]) -> bytes:
+    return os.fsencode("".join(f"{name}\n" for name in names))
+
+
+def _command(arguments: Sequence[str]) -> list[str]:
+    log.debug("git %s", " ".join(arguments))
+    program = find_program("git")
+    if program is None:
+        raise FileNotFoundError("it is not on PATH")
+    return [program, *_OPTIONS, *arguments]
+
+
+def _environment(root: Path) -> dict[str, str]:
+    """Returns ours without a hook's variables, unless only they say where the repository is."""
+    left_out = _OF_A_HOOK if (readable_folder(root) / ".git").exists() else ()
+    return {name: value for name, value in os.environ.items() if name not in left_out} | _ENVIRONMENT
+
+
+def _end_with_its_children(process: subprocess.Popen[bytes]) -> None:
+    if process.poll() is not None:
+        return
+    if sys.platform == "win32":
+        process.kill()
+    else:
+        os.killpg(process.pid, signal.SIGTERM)

@@ -12,8 +12,7 @@ from msgspec.structs import replace
 
 from linkcore import log, urls
 from linkcore.files import leads_out, readable_folder, relative
-from linkcore.hosting.platforms import CLOUDFLARE, GITLAB_PAGES, PLATFORMS, UNKNOWN, VERCEL, Platform
-from linkcore.hosting.routing import Hosting
+from linkcore.hosting.routing import CLOUDFLARE, GITLAB_PAGES, PLATFORMS, UNKNOWN, VERCEL, Hosting, Platform
 from linkcore.hosting.rules import Rule
 from linkcore.settings import Settings
 lazy from linkcore.hosting import netlify

@@ -2,9 +2,9 @@
 
 import json
 import re
+import warnings
 from collections.abc import Iterator
 from typing import Any
-lazy import warnings
 
 from linkcore import urls
 from linkcore.hosting.rules import Pattern, Rule

@@ -14,13 +14,13 @@ from linkcore import log, urls
 from linkcore.classes import DEFAULT_SEVERITY, Kind
 from linkcore.locate.built import BuiltPages
 from linkcore.locate.findings import ProblemUse, in_built_files, make_finding
+from linkcore.locate.respell import link_to_url
 from linkcore.locate.typed import Position, SourceLink, is_absolute
 from linkcore.model import Finding, Fix, Place, Problem, Use, Verdict
 from linkcore.site.map import SiteMap
 from linkcore.verdict.lookup import InternalCode
 lazy from linkcore.locate.diagnose import SourceDiagnoser
 lazy from linkcore.locate.generated import GeneratedLinks
-lazy from linkcore.locate.respell import link_to_url
 lazy from linkcore.locate.trace import RepeatFinder, Trace, Tracer
 
 

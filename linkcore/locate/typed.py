@@ -30,7 +30,7 @@ def is_absolute(link: str) -> bool:
 def split_link(link: str) -> LinkParts:
     placeholder = placeholder_of(link)
     start = len(placeholder.text) if placeholder else 0
-    path = link[start:].partition("#")[0].partition("?")[0]
+    path = urls.without_query(link[start:])
     return LinkParts(link[:start], path, link[start + len(path) :])
 
 

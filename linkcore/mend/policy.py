@@ -12,15 +12,7 @@ lazy from rapidfuzz.distance import OSA
 from linkcore import log, urls
 from linkcore.model import Finding, Fix, Hop
 from linkcore.verdict.hosts import PUBLIC_FORGES
-from linkcore.verdict.redirects import (
-    domain,
-    is_home,
-    is_locale,
-    is_own_index,
-    is_refresh,
-    parameters,
-    segments,
-)
+from linkcore.verdict.redirects import is_home, is_locale, is_own_index, is_refresh, parameters, segments
 
 # `README.de`, `lcov.info` and `notes.org` are files as well as hosts. Hardly any file ends in these.
 _ONLY_HOSTS = (".com", ".edu", ".gov")
@@ -167,7 +159,7 @@ def _is_renamed_repository(link: str, new: str) -> bool:
     A code host never guesses, and has no languages or files there.
     """
     old_names, new_names = segments(link), segments(new)
-    if urls.origin(new) not in PUBLIC_FORGES or domain(link) != domain(new):
+    if urls.origin(new) not in PUBLIC_FORGES or urls.domain(link) != urls.domain(new):
         return False
     return len(old_names) == len(new_names) >= 2 and old_names[2:] == new_names[2:]
 
@@ -183,11 +175,11 @@ def _is_within_domain(new: str, link: str) -> bool:
 
     A parent domain is another one: platforms send a closed site to their own front page.
     """
-    return f".{domain(new)}".endswith(f".{domain(link)}")
+    return f".{urls.domain(new)}".endswith(f".{urls.domain(link)}")
 
 
 def _is_folder_above(new: str, link: str) -> bool:
-    if domain(new) != domain(link) or is_own_index(link, new):
+    if urls.domain(new) != urls.domain(link) or is_own_index(link, new):
         return False
     folder, page = segments(new), segments(link)
     return len(folder) < len(page) and page[: len(folder)] == folder
@@ -226,7 +218,7 @@ def _looks_guessed(old_url: str, new_url: str) -> bool:
     WordPress takes any slug that starts with the missing one, and mod_speling any name one typo away.
     """
     old, new = _names(old_url), _names(new_url)
-    if domain(old_url) != domain(new_url) or not old or not new:
+    if urls.domain(old_url) != urls.domain(new_url) or not old or not new:
         return False
     if new[-1] != old[-1] and new[-1].startswith(old[-1]):
         return True

@@ -7,8 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from linkcore.net.messages import Request, Response
-from linkcore.net.tasks import Call, CallError
+from linkcore.net.tasks import Call, CallError, Request, Response
 
 
 class Exchange:

@@ -12,8 +12,8 @@ from linkcore import log, urls
 from linkcore.extract import LimitError, html
 from linkcore.model import Hop
 from linkcore.net.access import Access, UserAgents
-from linkcore.net.messages import Request, Response
 from linkcore.net.scheduler import Scheduler
+from linkcore.net.tasks import REDIRECT_STATUSES, Request, Response
 from linkcore.net.throttle import retry_after
 from linkcore.settings import Settings
 from linkcore.verdict.evidence import Answer, PageSummary
@@ -27,7 +27,6 @@ WHOLE_PAGE = 8 * 1024 * 1024  # bytes, decompressed
 START_OF_PAGE = 64 * 1024  # enough to know a wall or a platform's error page
 BETWEEN_TRIES_S = 1.0
 ELSEWHERE = "leaves the site"
-_REDIRECTS = (301, 302, 303, 307, 308)
 _TELLING_FAILURES = (300, 404)  # their pages can change the verdict
 _MAX_HOPS = 20  # as in browsers
 _MAX_REFUSALS = {"HEAD": 2, "GET": 4}  # some hosts answer 429 to HEAD alone
@@ -169,7 +168,7 @@ def _next_location(url: str, reply: _HopReply, follows_refresh: bool) -> str | N
     response = reply.response
     if reply.wall:
         return None
-    if response.status in _REDIRECTS:
+    if response.status in REDIRECT_STATUSES:
         location = response.headers.get("location")
         return (location and urls.resolve(location, url)) or ""
     if follows_refresh and response.status == 200 and response.is_html:

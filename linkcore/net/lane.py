@@ -3,8 +3,7 @@
 from collections import deque
 from typing import Any, NamedTuple
 
-from linkcore.net.messages import Request, Response
-from linkcore.net.tasks import Call, Task
+from linkcore.net.tasks import Call, Request, Response, Task
 from linkcore.net.throttle import RATE_LIMITED, Limit, Throttle
 
 _MOST_POSTPONED = 30

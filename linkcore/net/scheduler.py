@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 from linkcore import log, urls
 from linkcore.net.cache import Cache
 from linkcore.net.lane import Lane, Turn
-from linkcore.net.messages import Request, Response
-from linkcore.net.tasks import Call, CallError, Shared, Task, Together, Wait
+from linkcore.net.tasks import Call, CallError, Request, Response, Shared, Task, Together, Wait
 from linkcore.net.throttle import RATE_LIMITED, Limit, Throttle, retry_after
 from linkcore.net.traffic import Traffic
 from linkcore.settings import Settings

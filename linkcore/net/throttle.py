@@ -6,7 +6,7 @@ lazy from email.utils import mktime_tz, parsedate_tz
 from msgspec import Struct
 
 from linkcore import urls
-from linkcore.net.messages import Request, Response
+from linkcore.net.tasks import Request, Response
 
 MAX_WAIT_S = 60.0  # what asks for longer is left for the next run
 _MAX_REPEATED_WAIT_S = 20.0

@@ -12,7 +12,7 @@ from queue import Empty, SimpleQueue
 from linkcore import log
 from linkcore.net.exchange import Exchange, Job, RunningCall
 from linkcore.net.lane import Lane, Turn
-from linkcore.net.messages import Request, Response
+from linkcore.net.tasks import Request, Response
 from linkcore.settings import ExternalLinks
 lazy from linkcore.net.transport import Transport
 

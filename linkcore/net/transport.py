@@ -23,7 +23,7 @@ from linkcore.errors import LinkguardError
 from linkcore.net import guard
 from linkcore.net.connection import POOLS, GuardedPool, GuardError, IdleConnections, TLSSocket, current
 from linkcore.net.exchange import Exchange
-from linkcore.net.messages import Fault, Request, Response
+from linkcore.net.tasks import Fault, Request, Response
 
 HEADERS = {
     "User-Agent": "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) "

@@ -6,6 +6,7 @@ from functools import partial
 from linkcore import log, urls
 from linkcore.classes import Kind
 from linkcore.context import Run
+from linkcore.forges.edit_links import judge_edit_links
 from linkcore.forges.own import own_repositories
 from linkcore.links import Links
 from linkcore.model import Outbound, Verdict
@@ -13,7 +14,6 @@ from linkcore.outbound.recall import Doubted, at_failing_severity, questions_abo
 from linkcore.verdict import network as rules
 from linkcore.verdict.evidence import Evidence, Question
 from linkcore.verdict.network import Conditions
-lazy from linkcore.forges.edit_links import judge_edit_links
 lazy from linkcore.outbound.gather import Gatherer
 
 

@@ -130,7 +130,7 @@ class Prober:
         return status
 
     async def _query_sibling_status(self, url: str) -> int:
-        probe, program = made_up.query_sibling(url), url.partition("?")[0] + "?"
+        probe, program = made_up.query_sibling(url), urls.without_query(url) + "?"
         if len(self._honest[program]) >= _ENOUGH_FOR_A_SECTION:
             return 404
         status = await self._status(probe)

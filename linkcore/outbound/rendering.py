@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser
 
 from linkcore import log, urls
-from linkcore.browser import Rendered, Renderer
+from linkcore.browser.renderer import Rendered, Renderer
 from linkcore.context import Run
 from linkcore.extract import Document, LimitError, html
 from linkcore.model import Hop, Outbound, Verdict

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from linkcore import log, urls
 from linkcore.net.fetch import WHOLE_PAGE, Fetcher
-from linkcore.net.messages import Response
+from linkcore.net.tasks import Response
 from linkcore.verdict.pages import is_same_page
 from linkcore.verdict.redirects import is_cosmetic
 

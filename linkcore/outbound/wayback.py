@@ -10,8 +10,8 @@ import msgspec
 from linkcore import log, urls
 from linkcore.model import Fix
 from linkcore.net import guard
-from linkcore.net.messages import Request, Response
 from linkcore.net.network import Network
+from linkcore.net.tasks import Request, Response
 from linkcore.settings import Wayback
 
 Lookup = tuple[str, datetime.date | None]  # a link, and the date of the page that has it

@@ -13,8 +13,7 @@ from linkcore.files import in_project, leads_out, readable_folder, require_insid
 from linkcore.model import Finding
 from linkcore.published import inventory
 from linkcore.published.compare import losses
-from linkcore.published.copies import FolderCopy, GitCopy, LiveSite, Unavailable
-from linkcore.published.deployed import DeployedSite, Download
+from linkcore.published.copies import DeployedSite, Download, FolderCopy, GitCopy, LiveSite, Unavailable
 from linkcore.published.inventory import inventory_of
 from linkcore.published.survey import read_copy
 from linkcore.site.map import SiteMap

@@ -8,7 +8,7 @@ from linkcore import urls
 from linkcore.classes import Kind
 from linkcore.files import relative
 from linkcore.git.history import Repository
-from linkcore.hosting.platforms import UNKNOWN
+from linkcore.hosting.routing import UNKNOWN
 from linkcore.model import Finding, Place
 from linkcore.moves.source_history import SourceHistory
 from linkcore.published.branch import Branch

@@ -5,9 +5,9 @@ from collections import Counter
 from msgspec.structs import replace
 
 from linkcore.model import Finding, Result
+from linkcore.report import text
 from linkcore.report.view import View, open_findings
 from linkcore.report.wording import counts
-lazy from linkcore.report import text
 
 
 class Rebuilds:

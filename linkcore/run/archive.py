@@ -14,7 +14,7 @@ from linkcore.archive.crawl import (
 )
 from linkcore.archive.index import INDEX, captures, key_of
 from linkcore.browser.installed import find_browser
-from linkcore.browser.policy import LoadPolicy
+from linkcore.browser.proxy import LoadPolicy
 from linkcore.classes import UNSETTLED
 from linkcore.context import Run
 from linkcore.errors import LinkguardError

@@ -14,7 +14,7 @@ from linkcore.errors import LinkguardError
 from linkcore.generators.base import Description, Project
 from linkcore.report import console
 from linkcore.report.rebuilds import Rebuilds
-from linkcore.run.beside.companion import Companion
+from linkcore.run.companion import Companion
 from linkcore.run.discover import settings_for
 from linkcore.run.messages import (
     Begin,
@@ -26,7 +26,7 @@ from linkcore.run.messages import (
 )
 from linkcore.settings import Settings
 lazy from linkcore.context import HeadStart
-lazy from linkcore.run.finish import finish_build
+lazy from linkcore.run.check import finish_build
 lazy from linkcore.site.inputs import Inputs
 lazy from linkcore.site.record import last_build, record_build
 

@@ -15,6 +15,10 @@ from linkcore.files import relative
 from linkcore.generators.base import Project
 from linkcore.links import Links
 from linkcore.model import Result
+from linkcore.report import announce, render, summary_line, write_reports
+from linkcore.report.rebuilds import Rebuilds
+from linkcore.report.view import View
+from linkcore.run.messages import Finish, Outcome
 from linkcore.run.pipeline import conclude, could_see, find, judge, judge_links
 from linkcore.settings import Settings
 from linkcore.source import is_prose
@@ -130,3 +134,25 @@ def crawl(address: str, project: Project, settings: Settings, *, browser: bool, 
         if rendering:
             judged = judged._replace(outbound=rendering.reconsider(judged.outbound))
         return conclude(run, judged, find(run, judged))
+
+
+def finish_build(order: Finish, head_start: HeadStart, rebuilds: Rebuilds | None = None) -> Outcome:
+    project, settings, mode = order.project, order.settings, order.mode
+    result = check(project, settings, quiet=mode.quiet or mode.preview, brief=True, head_start=head_start)
+
+    report = annotations = error = ""
+    if mode.preview and rebuilds:
+        report = rebuilds.report(result, View(project.root, order.colour), quiet=mode.quiet)
+    else:
+        if result.failing() or not mode.quiet:
+            report = render(result, "text", root=project.root, colour=order.colour)
+        elif result.coverage.mostly_unchecked:
+            report = f"linkguard: {summary_line(result)}\n"
+        annotations = announce(result, project.root)
+        try:
+            write_reports(result, settings.reports, project.root)
+        except LinkguardError as failure:  # the findings are still worth showing
+            error = str(failure)
+    return Outcome(
+        report, annotations, bool(result.failing()), len(result.warnings()), result.interrupted, error
+    )

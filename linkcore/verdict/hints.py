@@ -5,7 +5,7 @@ import re
 from functools import cache, cached_property
 
 from linkcore import urls
-from linkcore.hosting.platforms import UNKNOWN
+from linkcore.hosting.routing import UNKNOWN
 from linkcore.model import Fix, FixKind, Verdict
 from linkcore.source import format_of, is_prose
 from linkcore.source.names import is_index
@@ -168,7 +168,7 @@ def _hint(reason: str, fix: Fix | None, code: InternalCode) -> Verdict:
 
 
 def _query_and_fragment(url: str) -> str:
-    return url[len(urls.without_fragment(url).partition("?")[0]) :]
+    return url[len(urls.without_query(url)) :]
 
 
 def _forms(path: str) -> list[str]:

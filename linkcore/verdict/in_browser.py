@@ -11,7 +11,7 @@ from functools import cache, cached_property, lru_cache
 from selectolax.lexbor import LexborHTMLParser
 
 from linkcore import urls
-from linkcore.extract import css_rules, html, scripts
+from linkcore.extract import css, html, scripts
 from linkcore.extract.rules import Usage
 from linkcore.extract.scripts import script_id_patterns
 from linkcore.extract.summaries import LocalLink, local_links
@@ -34,7 +34,7 @@ class MarkupReader:
         self._widgets = cache(self._widgets_on)
         self._script_ids = cache(self._script_ids_on)
         self._local_links = lru_cache(256)(lambda name: local_links(self._tree(name)))
-        self._families = cache(lambda name: css_rules.families_by_url(self._text(name)))
+        self._families = cache(lambda name: css.families_by_url(self._text(name)))
 
     def _parse(self, name: str) -> LexborHTMLParser:
         return html.parse_or_empty(self._site.content(name), is_built=True)
@@ -103,9 +103,7 @@ class MarkupReader:
         if not families:
             return FontUse.SHOWN
         rules = _rules_naming(families, self._font_rules_of_sheets)
-        if any(
-            css_rules.may_match(rule.selectors, set()) for rule in rules
-        ):  # no page need be read for `body`
+        if any(css.may_match(rule.selectors, set()) for rule in rules):  # no page need be read for `body`
             return FontUse.SHOWN
         rules += _rules_naming(families, self._font_rules_of_pages)
         if not rules:
@@ -120,33 +118,33 @@ class MarkupReader:
         text = self._text(sheet)
         if len(text) < _FRAMEWORK_BYTES:
             return False
-        selectors = css_rules.selectors_using(text, link)
+        selectors = css.selectors_using(text, link)
         return bool(selectors) and not self._may_match(selectors)
 
     def _may_match(self, selectors: Iterable[str]) -> bool:
-        return any(css_rules.may_match(selector, self._classes) for selector in selectors)
+        return any(css.may_match(selector, self._classes) for selector in selectors)
 
     @cached_property
-    def _font_rules_of_sheets(self) -> set[css_rules.FontRule]:
+    def _font_rules_of_sheets(self) -> set[css.FontRule]:
         return self._font_rules(self._site.sheets(), is_sheet=True)
 
     @cached_property
-    def _font_rules_of_pages(self) -> set[css_rules.FontRule]:
+    def _font_rules_of_pages(self) -> set[css.FontRule]:
         return self._font_rules(self._site.pages(), is_sheet=False)
 
-    def _font_rules(self, names: Iterable[str], *, is_sheet: bool) -> set[css_rules.FontRule]:
-        rules: set[css_rules.FontRule] = set()
+    def _font_rules(self, names: Iterable[str], *, is_sheet: bool) -> set[css.FontRule]:
+        rules: set[css.FontRule] = set()
         for name in names:
-            rules |= css_rules.font_rules(self._text(name), is_sheet=is_sheet)
+            rules |= css.font_rules(self._text(name), is_sheet=is_sheet)
         return rules
 
     @cached_property
     def _classes(self) -> set[str]:
         classes: set[str] = set()
         for name in self._site.pages():
-            classes |= css_rules.class_names(self._text(name))
+            classes |= css.class_names(self._text(name))
         return classes
 
 
-def _rules_naming(families: set[str], rules: Iterable[css_rules.FontRule]) -> list[css_rules.FontRule]:
+def _rules_naming(families: set[str], rules: Iterable[css.FontRule]) -> list[css.FontRule]:
     return [rule for rule in rules if any(map(rule.names, families))]

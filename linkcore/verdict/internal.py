@@ -23,13 +23,14 @@ from linkcore.verdict.lookup import (
     Link,
     Page,
     Redirect,
+    Referral,
     Site,
     Unknown,
+    as_warning,
     pages_on_the_way,
     served_by,
 )
 from linkcore.verdict.nearest import Names
-from linkcore.verdict.referral import Referral, as_warning
 from linkcore.verdict.spelling import judge_spelling
 lazy from linkcore.verdict.evidence import Answer
 lazy from linkcore.verdict.in_browser import FontUse, MarkupReader

@@ -160,7 +160,7 @@ def lands_alike(answer: Answer, probe: Answer) -> bool:
     """Whether both were sent to one address, and one that does not pass on the name that was asked for."""
     if not (answer.is_redirected and probe.is_redirected):
         return False
-    if _without_query(answer.url) != _without_query(probe.url):
+    if urls.without_query(answer.url) != urls.without_query(probe.url):
         return False
     # `/wiki/Name` may be sent to `/index.php?title=Name`, and a made-up name likewise.
     own = _tokens(answer.link) - _tokens(probe.link)
@@ -213,10 +213,6 @@ def _has_same_text(words: frozenset[int], others: list[frozenset[int]]) -> bool:
     if len(steady - words) > slack + min(max(noise) // 2, len(steady) // 3):
         return False
     return min(noise) // 3 <= len(words - steady) <= 2 * max(noise) + 2
-
-
-def _without_query(url: str) -> str:
-    return urls.without_fragment(url).partition("?")[0]
 
 
 def _tokens(url: str) -> set[str]:

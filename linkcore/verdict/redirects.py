@@ -86,10 +86,6 @@ def parameters(url: str) -> set[str]:
     return {urls.decode(pair.replace("+", " ")) for pair in query.split("&") if pair}
 
 
-def domain(url: str) -> str:
-    return urls.hostname(url).removeprefix("www.")
-
-
 def is_home(url: str) -> bool:
     names = _without_locales(segments(url))
     return not names or (len(names) == 1 and is_index_name(names[0]))

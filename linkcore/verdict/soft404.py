@@ -12,7 +12,6 @@ from linkcore.verdict.evidence import Answer, Evidence, PageSummary
 from linkcore.verdict.hosts import host_that_lacks_page
 from linkcore.verdict.pages import is_same_page, lands_alike, resembles, words_of
 from linkcore.verdict.redirects import (
-    domain,
     drops_page_name,
     ends_at_login,
     is_cosmetic,
@@ -225,9 +224,9 @@ def _is_lost_at_home(evidence: Evidence) -> bool:
     if evidence.home and not is_same_page(answer, [evidence.home]):
         return False  # `/start` or `/?p=7` only looked like one
     names = segments(start)
-    if domain(start) == domain(end):
+    if urls.domain(start) == urls.domain(end):
         return len(names) != 1 or not is_section_name(names[0])
-    return len(names) > 2 and not any(name.lower() in domain(end) for name in names if len(name) > 3)
+    return len(names) > 2 and not any(name.lower() in urls.domain(end) for name in names if len(name) > 3)
 
 
 def _is_named_by_slug(answer: Answer, probe: Answer) -> bool:

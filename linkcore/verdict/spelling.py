@@ -46,7 +46,7 @@ def judge_spelling(link: str, target: str | None) -> Verdict | None:
     """Returns the verdict on a link that cannot work, whatever the site or the web holds."""
     if target and not urls.is_web(target):
         return _judge_other_scheme(target)
-    if verdict := _judge_placeholder(link.partition("#")[0].partition("?")[0]):
+    if verdict := _judge_placeholder(urls.without_query(link)):
         return verdict
     if target is None:
         return Verdict("invalid", "not a valid URL", code=SpellingCode.NOT_A_URL)

@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import trustme
 
-from linkcore.browser import Renderer, proxy
+from linkcore.browser import proxy
+from linkcore.browser.renderer import Renderer
 from linkcore.errors import LinkguardError
 from linkcore.settings import load_settings
 
@@ -298,7 +299,7 @@ def test_a_missing_browser_is_one_line(monkeypatch, tmp_path, executable, messag
 
 def test_a_missing_extra_is_one_line():
     code = """import sys; sys.modules["playwright"] = None
-from linkcore.browser import Renderer
+from linkcore.browser.renderer import Renderer
 from linkcore.settings import Settings
 Renderer(Settings()).__enter__()"""
     last = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr.splitlines()[

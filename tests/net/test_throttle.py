@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from linkcore.net.messages import Request, Response
+from linkcore.net.tasks import Request, Response
 from linkcore.net.throttle import Limit, Pace, Throttle, kind_of_path
 
 from support.checking import check_links, classes

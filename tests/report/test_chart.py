@@ -1,7 +1,7 @@
 import pytest
 
 from linkcore.model import TrendPoint
-from linkcore.report.chart import chart
+from linkcore.report.html import chart
 
 
 def test_the_chart_has_a_true_time_axis():

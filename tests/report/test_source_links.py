@@ -1,7 +1,7 @@
 import pytest
 from report.samples import finding, result
 
-from linkcore.report.source_links import SourceLinks
+from linkcore.report.html import SourceLinks
 from linkcore.report.view import View
 
 

@@ -20,11 +20,12 @@ from linkcore.verdict.lookup import (
     Link,
     Page,
     Redirect,
+    Referral,
     UnbuiltSite,
     Unknown,
+    judge_referral,
 )
 from linkcore.verdict.nearest import Names
-from linkcore.verdict.referral import Referral, judge_referral
 from linkcore.verdict.spelling import judge_spelling
 
 ROOT = "https://acme.org/docs/"

@@ -5,7 +5,7 @@ import pytest
 from linkcore.forges.graphql import find_api
 from linkcore.forges.link_forms import read, splits
 from linkcore.forges.own import web_url
-from linkcore.forges.refs import RefList
+from linkcore.forges.repositories import RefList
 from linkcore.verdict.repository import is_next_version, judge_line
 
 

@@ -1,4 +1,7 @@
-"""The companion's whole life. One thread listens to the build while another works."""
+"""The companion, a second process that works beside the generator and then finishes the check.
+
+One thread listens to the build while another works.
+"""
 
 import _thread
 import contextlib
@@ -11,9 +14,9 @@ import time
 from queue import SimpleQueue
 from typing import IO
 
-lazy from linkcore.errors import LinkguardError
-lazy from linkcore.run.beside.early import work_until_finish
-lazy from linkcore.run.finish import finish_build
+from linkcore.errors import LinkguardError
+lazy from linkcore.run.check import finish_build
+lazy from linkcore.run.early import work_until_finish
 lazy from linkcore.run.messages import Message
 
 INTERRUPT = b""  # in place of a message: Ctrl-C, which only the generator's process gets
@@ -60,7 +63,6 @@ def _show_signs_of_life(pipe: IO[bytes]) -> None:
 
 
 def _work(messages: SimpleQueue[bytes], answers: IO[bytes]) -> object:
-
     def receive(may_wait: bool) -> Message | None:
         return pickle.loads(messages.get()) if may_wait or not messages.empty() else None
 

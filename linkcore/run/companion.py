@@ -12,7 +12,7 @@ from typing import IO
 from linkcore import log
 from linkcore.errors import LinkguardError
 from linkcore.processes import Child, spawn
-from linkcore.run.beside import main
+from linkcore.run import companion_main
 from linkcore.run.messages import Message, Outcome, PageWritten
 
 _BATCH_S = 0.02
@@ -23,7 +23,7 @@ _LONGEST_SILENCE_S = 5.0
 class Companion:
     def __init__(self, root: Path) -> None:
         """Starts the process for the project in `root`. Raises OSError if there is none to spare."""
-        self._process = spawn(main.main, root)
+        self._process = spawn(companion_main.main, root)
         self._heard_at = 0.0
         self._batch = b""
         self._sent_at = 0.0
@@ -35,7 +35,7 @@ class Companion:
         threading.Thread(target=_write, args=(self._outbox, self._process.orders), daemon=True).start()
 
     def tell(self, message: Message) -> None:
-        self._batch += main.frame(pickle.dumps(message))
+        self._batch += companion_main.frame(pickle.dumps(message))
         # Waking the companion for each page would cost the build more than the rest of our hooks.
         if not isinstance(message, PageWritten) or time.monotonic() >= self._sent_at + _BATCH_S:
             self._outbox.put(self._batch)
@@ -48,7 +48,7 @@ class Companion:
         try:
             answer = self._await_answer(longest_silence_s)
         except KeyboardInterrupt:
-            self._outbox.put(main.frame(main.INTERRUPT))
+            self._outbox.put(companion_main.frame(companion_main.INTERRUPT))
             answer = self._await_answer(longest_silence_s)
             if not isinstance(answer, Outcome):
                 raise
@@ -67,7 +67,7 @@ class Companion:
     def _read_answer(self) -> None:
         try:
             with self._process.answers as pipe:
-                while (answer := pickle.load(pipe)) is main.ALIVE:
+                while (answer := pickle.load(pipe)) is companion_main.ALIVE:
                     self._heard_at = time.monotonic()
             self._answer = answer
         except (OSError, ValueError, EOFError, pickle.UnpicklingError) as error:

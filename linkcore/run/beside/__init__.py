@@ -1,1 +1,0 @@
-"""The early start: a second process that works beside the generator, and then finishes the check."""
