@@ -21,5 +21,5 @@ python3 -m venv "$venv"
 "$venv/bin/pip" install -q -r "$venv/lowest.txt" . \
     hypothesis jsonschema pelican-i18n-subsites pymdown-extensions pytest pytest-xdist trustme
 "$venv/bin/pytest" -n auto -q -m 'not browser' tests/test_settings.py tests/test_urls.py tests/cli/test_check.py \
-    tests/extract tests/generators tests/markup tests/net tests/report tests/site tests/verdict \
+    tests/extract tests/generators tests/source tests/net tests/report tests/site tests/verdict \
     tests/plugins/test_pelican.py
