@@ -32,6 +32,7 @@ class Listing(NamedTuple):
 
 
 def list_links(project: Project, settings: Settings, wanted: str | None, *, quiet: bool) -> Listing:
+    """Finds where the built site links to what is wanted, or else all its links. It judges none."""
     project.require_fresh_build()
     with Run(project, replace(settings, severity={}, since=""), quiet=quiet) as run:
         require_build(run.site)

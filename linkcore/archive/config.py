@@ -54,6 +54,7 @@ class ArchiveConfig(Table, frozen=True, rename="camel"):
 
 
 def load_config(path: Path) -> ArchiveConfig:
+    """Reads an archive's JSON config, with its seeds and its script's path. Raises LinkguardError."""
     try:
         values = _without_nulls(_read_json(path))
         if not isinstance(values, dict):

@@ -63,12 +63,13 @@ class ArchiveCrawl:
         domains = domains or frozenset(map(urls.domain, (captured.url, document.url)))
         for link in captured.links:
             url = urls.page_of(urls.resolve(link) or "")
-            if url not in self._seen and urls.is_web(url) and self._wanted(url, domains):
+            if url not in self._seen and urls.is_web(url) and self._is_in_scope(url, domains):
                 self._seen.add(url)
                 self._next[url] = domains
                 self.total += 1
 
-    def _wanted(self, url: str, domains: Domains) -> bool:
+    def _is_in_scope(self, url: str, domains: Domains) -> bool:
+        """Whether a URL is not ignored, and is in or below these domains where the mode asks that."""
         if self._policy.settings.ignores(url):
             return False
         if self._config.mode in ("page-all-links", "pal"):
@@ -85,7 +86,8 @@ def store_whatever_came(files: WarcFiles, page: Captured) -> Path | None:
     return files.write(page.url, page.exchanges) if page.exchanges else None
 
 
-def store_if_good(files: WarcFiles, page: Captured) -> Path | None:
+def store_and_index_if_good(files: WarcFiles, page: Captured) -> Path | None:
+    """Writes and indexes a page that has no error. One that ends at a login gets `page.error` instead."""
     if not page.error and ends_at_login([Hop(each.url, each.status) for each in page.documents]):
         page.error = "it leads to a login or consent page"
     if page.error:
@@ -96,6 +98,10 @@ def store_if_good(files: WarcFiles, page: Captured) -> Path | None:
 
 
 def capture_all(config: ArchiveConfig, policy: LoadPolicy, store: Store, quiet: bool) -> CaptureCount:
+    """Hands each page to `store`, and counts those without and with an error.
+
+    Even with `quiet`, it prints the failures.
+    """
     crawl = ArchiveCrawl(config, policy, load_script(Path(config.script)) if config.script else None)
     chromium = Chromium(_browser_options(config, policy.settings), policy)
     files = WarcFiles(config.warc, config.seeds[0])
@@ -106,7 +112,7 @@ def capture_all(config: ArchiveConfig, policy: LoadPolicy, store: Store, quiet: 
         failures.append(bool(page.error))
         if page.error or not quiet:
             outcome = f"failed: {page.error}" if page.error else f"-> {warc}"
-            tell(f"[{len(failures)}/{crawl.total}] {page.url} {outcome}")
+            print_redacted(f"[{len(failures)}/{crawl.total}] {page.url} {outcome}")
 
     # Files are written on the loop's thread, where Ctrl-C cannot cut a record short.
     loop = LoopThread()
@@ -117,7 +123,7 @@ def capture_all(config: ArchiveConfig, policy: LoadPolicy, store: Store, quiet: 
     return CaptureCount(failures.count(False), failures.count(True))
 
 
-def tell(line: str) -> None:
+def print_redacted(line: str) -> None:
     print(urls.redact(line), file=sys.stderr)
 
 

@@ -17,6 +17,7 @@ _EXAMPLE = '`async def run(page): await page.click("#more")`'
 
 
 def load_script(path: Path) -> Script:
+    """Runs the user's file, and returns its function for a page as one that can be awaited."""
     if path.suffix.lower() in (".js", ".cjs", ".mjs"):
         raise LinkguardError(
             f"`script` must be a Python file, and {path} is a Node module: in {path.stem}.py, the equivalent "

@@ -48,6 +48,7 @@ def write_info(file: BinaryIO, name: str, options: WarcOptions) -> None:
 def write_exchanges(
     file: BinaryIO, name: str, exchanges: Iterable[RecordedExchange], options: WarcOptions
 ) -> None:
+    """Writes a request and a response record for each, without credentials unless they are wanted."""
     writer = WARCWriter(file, gzip=name.endswith(".gz"))
     dropped = _FRAMING if options.keep_credentials else _FRAMING | _CREDENTIALS
 

@@ -67,6 +67,7 @@ class Chromium:
         self._second_try = asyncio.Lock()
 
     async def start(self) -> None:
+        """Launches the browser or attaches to one, and starts to intercept its requests."""
         options = self._options
         self._driver = asyncio.create_task(async_playwright().start())
         playwright = await asyncio.shield(self._driver)  # so that `close` can stop it after an early Ctrl-C
@@ -124,6 +125,7 @@ class Chromium:
 
     @contextlib.asynccontextmanager
     async def _tab(self, browser: Browser, log: list[RecordedExchange] | None) -> AsyncIterator[Tab]:
+        """Opens a tab with a context and a proxy of its own, and closes all three afterwards."""
         settings = self._policy.settings
         async with contextlib.AsyncExitStack() as stack:
             proxy = Proxy(self._policy)
@@ -146,6 +148,7 @@ class Chromium:
             yield Tab(await context.new_page(), proxy)
 
     async def _launch(self, playwright: Playwright) -> Browser:
+        """Starts the browser. With a profile, it keeps that profile's sign-ins for the tabs."""
         options = self._options
         arguments: dict[str, Any] = {
             "executable_path": find_browser(options.executable),

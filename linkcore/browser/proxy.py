@@ -98,6 +98,7 @@ class Proxy:
     async def _carry(
         self, url: str, head: bytes, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
+        """Passes one request or tunnel on, and copies both ways until either side ends."""
         upstream = self._upstream(url)
         answers, questions = await self._connect(url, upstream)
         with contextlib.closing(questions):
@@ -131,6 +132,7 @@ class Proxy:
         return upstream
 
     async def _connect(self, url: str, upstream: SplitResult | None) -> Streams:
+        """Connects to the URL's host or the upstream proxy. Raises ProxyRefusal, as for a private address."""
         host, port = endpoint(url)
         allow_private = self._policy.may_be_private(host, port)
         try:

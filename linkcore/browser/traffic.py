@@ -74,6 +74,7 @@ class Interceptor:
                 await self._request(event)
 
     async def _request(self, event: dict[str, Any]) -> None:
+        """Lets a paused request go on with our agent and cookies, or fails it if it is not allowed."""
         url = event["request"]["url"]
         headers = dict(event["request"]["headers"])
         agent = headers.get("User-Agent", "")

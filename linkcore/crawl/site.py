@@ -92,6 +92,7 @@ def _last_url(url: str, visit: Visit) -> str:
 
 
 def read_walk(walk: Walk, project: Project, settings: Settings) -> Links:
+    """Judges the links of a finished crawl. It may ask the site about forgotten sub-paths first."""
     site = CrawledSite(walk, settings)
     _ask_about_forgotten_subpaths(walk, site)
     links = Links(settings, site, project)

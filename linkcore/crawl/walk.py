@@ -122,6 +122,7 @@ class Walk:
         return url.startswith(self.scope.origin + "/")
 
     def _queue(self, stop: _Stop, depth: int) -> None:
+        """Queues a URL once, or notes the limit that leaves it out. A shorter way to it is followed again."""
         url = stop.url
         if url in self._depths:
             if self._limits.max_depth and depth < self._depths[url]:  # a shorter way there
@@ -159,6 +160,7 @@ class Walk:
         return fetched
 
     async def _visit(self, stop: _Stop, fetched: Fetched | None = None) -> None:
+        """Fetches a URL unless that is done, records the visit, and reads its links if they are in scope."""
         if fetched is None:
             fetched = await self._fetch(stop.url, lambda hop: not self._reaches(hop, stop.purpose))
         response = fetched.response

@@ -39,6 +39,7 @@ class _Document(Struct):
 
 
 def read_entries(path: Path) -> list[Entry]:
+    """Returns a baseline's entries, or none if there is no file. Raises LinkguardError if it is damaged."""
     try:
         entries = _parse(path.read_text(encoding="utf-8-sig"), path)
     except FileNotFoundError:

@@ -110,6 +110,7 @@ class FileCheck:
         return len(paths) - len(self._unread)
 
     def _read(self, path: str) -> None:
+        """Reads one file, and queues or skips each link by who shows the file: a site or a code host."""
         files, name = self._site.sources, relative(path, self._site.project.root)
         owner = self._sites.owner_of(path)
         is_page = owner is not None and is_prose(path)
@@ -190,6 +191,7 @@ class FileCheck:
         return usual
 
     def _judge_between_sources(self, link: RepositoryLink, owner: Project, ignored_by_git: set[str]) -> None:
+        """Judges a link from one of a site's sources to another, or leaves it to a build."""
         assert owner.content_dir
         name = posixpath.relpath(f"/{link.path}", f"/{_from_the_top(owner.content_dir, self._site.sources)}")
         leaves_site = name.startswith("../") and owner.generator.link_syntax.rewrites_plain_links

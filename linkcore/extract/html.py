@@ -142,6 +142,7 @@ def _add_with_content(element: LexborNode, ignored: set[int]) -> None:
 
 
 def _obey_comments(tree: LexborHTMLParser, ignored: set[int]) -> None:
+    """Adds to `ignored` the elements that the page's comments tell us to leave alone."""
     document = tree.root and tree.root.parent  # a comment may stand before <html>
     if document is None:
         return

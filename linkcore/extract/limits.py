@@ -132,6 +132,7 @@ class _ParserModel:
         self._copies = self._steps = 0
 
     def start(self, name: bytes, attributes: bytes) -> None:
+        """Follows what a start tag does to the open elements."""
         is_foreign = self._open[b"svg"] or self._open[b"math"] or name in (b"svg", b"math")
         if name in _VOID or name in _IMPLIED or (is_foreign and attributes.endswith(b"/")):
             return
@@ -181,6 +182,7 @@ class _ParserModel:
                 return
 
     def _pop(self) -> bytes:
+        """Closes the innermost element and returns its name. Raises LimitError past MAX_COPIES."""
         name = self._stack.pop()
         self._open[name] -= 1
         if name in _CELLS:

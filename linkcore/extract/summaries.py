@@ -24,13 +24,14 @@ def local_links(tree: LexborHTMLParser) -> dict[str, list[LocalLink]]:
     for node in tree.tags("a"):
         link = node.attributes.get("href") or ""
         if link.startswith("#"):
-            found.setdefault(link, []).append(LocalLink(title_link, _lead_in(node)))
+            found.setdefault(link, []).append(LocalLink(title_link, _text_through(node)))
         elif node.mem_id in titles:
             title_link = link
     return found
 
 
-def _lead_in(link: LexborNode) -> str:
+def _text_through(link: LexborNode) -> str:
+    """Returns the end of the text of the link's block, up to and with the link's own."""
     text = link.text()[:_LEAD_IN]
     node: LexborNode | None = link
     for _ in range(_LEAD_IN):

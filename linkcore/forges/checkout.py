@@ -122,6 +122,7 @@ class Checkout:
         return False
 
     def _find_files(self, links: list[ForgeLink], pushed: set[str]) -> list[LinkedFile]:
+        """Returns what the clone knows of each linked file, for the links whose ref it knows."""
         located, names = [], []
         for link in links:
             for ref, path in splits(link.names[0]):

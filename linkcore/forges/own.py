@@ -154,6 +154,7 @@ class OwnRepositories:
             return {}
 
     def _amend_404(self, target: str, verdict: Verdict, repository: str) -> Verdict | None:
+        """Returns what a 404 means in our repository, which may be private or about to get the page."""
         if not self.repositories.is_public(repository):
             return self.private_verdict(target)
         link = link_forms.read(urls.without_fragment(target), repository)

@@ -64,6 +64,7 @@ class RefList:
         return frozenset(ref.removeprefix("refs/tags/") for ref in self._refs if ref.startswith("refs/tags/"))
 
     def has(self, link: ForgeLink) -> bool:
+        """Whether the refs alone show that the link's page exists."""
         match link.kind:
             case PageKind.HOME:
                 return True

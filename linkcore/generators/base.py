@@ -86,6 +86,10 @@ class Generator:
             source.metadata.get("date") or source.metadata.get("date.created")
         )
 
+    def page_slugs(self, post: SourceFile) -> list[str]:
+        """Returns the slugs of the names that a post's page may have."""
+        return post.slugs
+
     def as_once_configured(self, project: Project, old_config: bytes) -> Project:
         """Returns the project, with the drafts that an earlier text of its config file gave it."""
         return project

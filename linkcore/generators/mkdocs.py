@@ -56,6 +56,7 @@ class MkDocs(Generator):
     copies_html = True
 
     def describe(self, file: Path, config: Mapping[str, Any]) -> Description:
+        """Returns the project that a loaded config describes."""
         root = file.parent
         if mkdocs_plugins.is_mikes_copy(file):
             file = self.config_in(root) or file
@@ -101,6 +102,7 @@ class MkDocs(Generator):
         return Description(project, f"{file.name}, plugin linkguard")
 
     def read(self, file: Path, site_dir: Path | None = None, *, may_run: bool = False) -> Description:
+        """Reads the config without running MkDocs, and works out the edit links that a build would make."""
         config = read_config(file)
         with reporting_wrong_types(file):
             description = self.describe(file, config)

@@ -51,6 +51,7 @@ class MkDocsRedirectWriter(RedirectWriter):
         self.project = project
 
     def keep_page(self, move: PageMove) -> RedirectEdit | None:
+        """Returns the edit of `redirect_maps`, advice without that plugin, or None if it cannot serve."""
         if move.new_source is None or not move.old_page.endswith(".html") or move.new_source.suffix != ".md":
             return None
         if self._has_translations:  # each language's build would warn of the others' targets

@@ -3,8 +3,11 @@
 import posixpath
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+lazy from unidecode import unidecode
 
 from linkcore import urls
 from linkcore.generators.base import Description, Generator, Project
@@ -22,6 +25,7 @@ from linkcore.generators.pelican_links import PelicanLinks
 from linkcore.model import Place
 from linkcore.source import is_prose
 from linkcore.source.folders import names_under
+from linkcore.source.names import page_slug, slug
 lazy from linkcore.generators.pelican_redirects import PelicanRedirectWriter
 lazy from linkcore.generators.redirects import Read, RedirectWriter
 lazy from linkcore.source.files import SourceFile, SourceFiles
@@ -76,6 +80,7 @@ class Pelican(Generator):
     placeholder = re.compile(r"[{|](?:filename|static|attach|author|category|index|tag)[}|]")
 
     def describe(self, file: Path, config: Mapping[str, Any]) -> Description:
+        """Returns the project that loaded settings describe."""
         root = file.parent
         content = normal(root / config.get("PATH", "."))
         theme = root / config.get("THEME", "notmyidea")
@@ -103,7 +108,21 @@ class Pelican(Generator):
         )
         return Description(project, f"{file.name}, {_OPTIONS}", config.get(_OPTIONS))
 
+    def page_slugs(self, post: SourceFile) -> list[str]:
+        if output := post.metadata.value(self.link_syntax.output_key):
+            return [page_slug(output)]
+        slugs = list(post.slugs)
+        if not post.metadata.get("slug") and not post.title.isascii():
+            with suppress(ImportError):  # it comes with Pelican, which the command does not need
+                slugs.append(slug(unidecode(post.title)))
+        language = slug(post.metadata.value("lang"))  # a translation's page ends in it
+        return [*slugs, *(name + language for name in slugs if language)]
+
     def read(self, file: Path, site_dir: Path | None = None, *, may_run: bool = False) -> Description:
+        """Reads the config.
+
+        Unless it may be run, only plain values count, and the rest are named as unread.
+        """
         computed: set[str] = set()
         if may_run:
             config = run_config(file)

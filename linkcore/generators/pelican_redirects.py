@@ -1,10 +1,11 @@
 """Keeps a Pelican page's URL: a new title changes the slug, unless the source states one."""
 
 import re
-import unicodedata
 
 from linkcore.generators.redirects import PageMove, RedirectEdit, RedirectWriter
+from linkcore.source import PROSE
 from linkcore.source.edits import Edit
+from linkcore.source.names import hyphenated
 
 _PLAIN_SLUG = re.compile(r"\w[\w-]*")
 _LAST_NAME = re.compile(r"([^/.]+)(?:/index)?\.html$")
@@ -14,13 +15,16 @@ class PelicanRedirectWriter(RedirectWriter):
     renders_raw_html = True
 
     def keep_page(self, move: PageMove) -> RedirectEdit | None:
+        """Returns the edit that states the old slug, or None unless that restores the URL."""
         file = move.new_source
         source = self.read(file) if file and not move.anchor else None
-        if file is None or source is None or any(map(source.metadata.get, ("slug", "save_as", "url"))):
+        if file is None or source is None or source.form not in PROSE:
+            return None
+        if any(line.name in ("slug", "save_as", "url") for line in source.metadata.line_values):  # even empty
             return None
         # The new line follows the title in Markdown, and the last field in rST, whose title is a heading.
         fields = [field for field in source.metadata.fields if source.form == "rst" or field.name == "title"]
-        slug = _old_slug(move, [_slugify(source.title), _slugify(file.stem)]) if fields else None
+        slug = _old_slug(move, [hyphenated(source.title), hyphenated(file.stem)]) if fields else None
         if slug is None:
             return None
         key = ":slug:" if source.form == "rst" else "slug:" if fields[0].keys == ("title",) else "Slug:"
@@ -39,9 +43,3 @@ def _old_slug(move: PageMove, likely_slugs: list[str]) -> str | None:
             old = move.old_page.removeprefix(before).removesuffix(after)
             return old if _PLAIN_SLUG.fullmatch(old) else None
     return None
-
-
-def _slugify(title: str) -> str:
-    """Returns the slug that Pelican's default substitutions make of a title."""
-    plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode()
-    return re.sub(r"[-\s]+", "-", re.sub(r"[^\w\s-]", "", plain).strip()).lower()

@@ -49,6 +49,7 @@ class RedirectWriter:
         return {}
 
     def keep_anchor(self, anchor: str, file: Path, form: str, heading: Heading) -> RedirectEdit:
+        """Returns an edit that adds an rST label or a mark in Markdown, or else only advice."""
         if form == "rst" and re.fullmatch(r"[a-z][a-z0-9]*(?:-[a-z0-9]+)*", anchor):  # docutils keeps these
             label = f".. _{anchor}:"
             edit = Edit(heading.start, heading.start, f"{label}\n\n")

@@ -36,6 +36,7 @@ class _RuleCheck:
         self._sources: list[str] | None = None
 
     def problem_of(self, rule: Rule) -> Problem | None:
+        """Returns the problem of a rule that loops or leads to no file."""
         placeholder = re.search(PLACEHOLDER, rule.destination)
         start = rule.destination[: placeholder.start()] if placeholder else rule.destination
         has_many_targets = placeholder and "?" not in start and "#" not in start

@@ -30,6 +30,7 @@ class ProjectFolders(Protocol):
 
 
 def find_hosting(project: ProjectFolders, settings: Settings) -> Hosting:
+    """Returns the site's host with its rules, from the settings or else the project's files."""
     files = _HostFiles(project)
     platform = _platform(settings, files)
     rules: list[Rule] = []

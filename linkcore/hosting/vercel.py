@@ -63,6 +63,7 @@ def _destination_lines(text: str) -> dict[str, list[int]]:
 
 
 def _rule(entry: dict[str, Any], section: str, file: str, line: int, forced: bool) -> Rule | None:
+    """Returns an entry's rule, or None if it routes nothing. One that we cannot read is marked so."""
     source = entry.get("source") or entry.get("src")
     headers = entry.get("headers")
     location = headers.get("Location") or headers.get("location") if isinstance(headers, dict) else None
@@ -107,6 +108,7 @@ def _is_valid(regex: str) -> bool:
 
 
 def _path_pattern(source: str) -> Pattern:
+    """Returns the pattern of a `source` with parameters, such as `/blog/:slug*`."""
     source = "/" + urls.decode(source).removeprefix("/")
     start = _PLAIN_START.match(source)
     assert start

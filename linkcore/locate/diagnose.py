@@ -50,6 +50,7 @@ class SourceDiagnoser:
         )
 
     def _url_is_not_output(self, link: SourceLink) -> Diagnosis | None:
+        """Explains a link to a page whose stated URL is not where it is saved."""
         if link.rule not in (STATED_URL, STATED_OUTPUT):
             return None
         syntax, typed = self.generator.link_syntax, link.occurrence.link
@@ -115,6 +116,7 @@ class SourceDiagnoser:
         )
 
     def _about_the_file(self, link: SourceLink) -> Diagnosis | None:
+        """Explains a link whose source file is left out, spelled otherwise, or absent."""
         site = self.site
         file = file_meant(link, site)
         if file is None:

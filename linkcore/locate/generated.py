@@ -76,6 +76,7 @@ class GeneratedLinks:
         return findings
 
     def _without_clue(self, spread: _Spread) -> list[Finding]:
+        """Places a link that no line hints at: at a URL pattern, the theme, a macro or a built file."""
         uses = spread.uses
         link = uses[0].use.url
         for pattern in self._patterns:

@@ -109,6 +109,7 @@ class Locator:
         return in_built_files(uses, BuiltPages(self.site), self.site)
 
     def _locate_in_sources(self, problems: list[Problem]) -> list[Finding]:
+        """Returns a finding for each place, typed or generated, and remembers its origins for `fix`."""
         traces = _without_echoes(self.tracer.trace(problems))
         RepeatFinder(self.tracer).find(traces)
         located: defaultdict[tuple[Place, Kind], list[_Origin]] = defaultdict(list)
@@ -164,6 +165,7 @@ class Locator:
         return place
 
     def _in_source(self, place: Place, origins: list[_Origin]) -> Finding:
+        """Returns the one finding for all the uses that come from a typed link."""
         first = min(origins, key=_directness)
         trace, link = first
         how = "repeated from" if first.is_repeat else "typed at"

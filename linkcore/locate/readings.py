@@ -81,6 +81,7 @@ class BuiltLink(NamedTuple):
 
 
 def read_built_link(link: str, page_url: str, leads_to_page: bool, site: SiteMap) -> BuiltLink:
+    """Returns a built link with the keys under which its typed form may be found."""
     text, url = link.strip(), urls.resolve(link, page_url)
     if url is None:
         return BuiltLink(text, text, False, [TextKey(text)])

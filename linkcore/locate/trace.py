@@ -50,6 +50,7 @@ class Tracer:
         self._page_urls: dict[str, str] = {}
 
     def trace(self, problems: list[Problem]) -> list[Trace]:
+        """Returns a trace for each use, with the typed links that explain it, if any do."""
         traces = self._start(problems)
         in_use: set[Position] = set()  # what is known to put a link on pages that do not type it
         typed_on_page: list[Trace] = []
@@ -212,6 +213,7 @@ class RepeatFinder:
             self._find_for_one_cause(group)
 
     def _find_for_one_cause(self, traces: list[Trace]) -> None:
+        """Sets `repeats` on each trace whose page quotes a link that is typed for another."""
         parts = self._tracer.index.parts
         with_source = [trace for trace in traces if parts(trace.use.page)]
         others = [trace for trace in traces if not parts(trace.use.page)]

@@ -18,6 +18,7 @@ class _Replacement(NamedTuple):
 
 
 def diff(name: str, text: str, edits: list[Edit]) -> str:
+    """Returns a unified diff of these edits to a file's text."""
     lines = _lines(text)
     hunks: list[list[_Replacement]] = []
     for replacement in _replacements(text, lines, edits):

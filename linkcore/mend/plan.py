@@ -74,7 +74,7 @@ class Plan:
         self._repairs: dict[Place | str, _Repair] = {}
         # A link can be both moved and on http://. The new address settles both.
         for finding in sorted(findings, key=lambda finding: finding.kind == "downgrade"):
-            fix = _open_fix(finding)
+            fix = _unsettled_fix(finding)
             if fix and not fix.guess and _subject(finding) not in self._repairs:
                 self._repairs[_subject(finding)] = self._repair(finding, fix)
         _refuse_unsound_links(list(self._repairs.values()))
@@ -82,7 +82,7 @@ class Plan:
 
     @property
     def findings(self) -> list[Finding]:
-        """All that were given, with `manual` on each fix that is not to be written, or was not."""
+        """All that were given, with `manual` on each fix that is not wholly written, or will not be."""
         return [self._with_outcome(finding) for finding in self._given]
 
     def diff(self) -> str:
@@ -96,6 +96,10 @@ class Plan:
         )
 
     def apply(self) -> list[Finding]:
+        """Writes the files, and returns `findings`.
+
+        Ctrl-C and failed writes raise nothing, but set `interrupted` and `failures`.
+        """
         try:
             for folder in {os.path.dirname(file.source.path) for file in self._pending}:
                 remove_leftovers(folder)
@@ -119,11 +123,12 @@ class Plan:
         return repair
 
     def _new_link(self, finding: Finding, fix: Fix) -> _Repair:
+        """Returns the edits of every typed copy of a link, or the reason to make none."""
         copies = self._locator.matches(finding)
         if not copies:
             why = "the link is in no source: it is generated, or the build is older than the sources"
             return _Repair(fix, refusal=why)
-        if not _is_writable_link(fix):
+        if not _is_ordinary_address(fix):
             return _Repair(fix, refusal="the new link is not an ordinary web address")
         repair = _Repair(fix)
         for copy in copies:
@@ -164,7 +169,8 @@ class Plan:
         return None
 
     def _with_outcome(self, finding: Finding) -> Finding:
-        fix = _open_fix(finding)
+        """Marks a fix as applied, or sets `manual` if it is a guess, is refused or leaves a copy."""
+        fix = _unsettled_fix(finding)
         if fix is None:
             return finding
         if fix.guess:
@@ -199,7 +205,8 @@ def _settle(file: _File, refusal: str | None) -> None:
             repair.written.add(file.source.path)
 
 
-def _open_fix(finding: Finding) -> Fix | None:
+def _unsettled_fix(finding: Finding) -> Fix | None:
+    """Returns the fix, even a guess, unless it is applied or left to the author."""
     if finding.fix is None or finding.fix.applied or finding.manual:
         return None
     return finding.fix
@@ -212,7 +219,7 @@ def _subject(finding: Finding) -> Place | str:
     return finding.place
 
 
-def _is_writable_link(fix: Fix) -> bool:
+def _is_ordinary_address(fix: Fix) -> bool:
     if not 0 < len(fix.url) <= _LONGEST_LINK:
         return False
     is_address = fix.kind == "scheme" and fix.url.startswith("mailto:")

@@ -77,6 +77,7 @@ def _is_outdated(finding: Finding, facts: Facts) -> bool:
 
 
 def _doubt(finding: Finding, fix: Fix, facts: Facts) -> str | None:
+    """Returns why a fix is only a guess, or None if it is sure."""
     if _is_outdated(finding, facts):
         return f"the build is older than {facts.newer_source}"
     if fix.doubt:

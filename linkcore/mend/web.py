@@ -22,6 +22,7 @@ _ON_PLAIN_HTTP = Verdict(
 
 
 def with_secure_twins(run: Run, outbound: Outbound, kinds: Collection[Kind]) -> Outbound:
+    """Asks for http:// links over https://, and gives a fix to each that serves the same there."""
     candidates = {}
     for target, verdict in outbound.verdicts.items():
         verdict = verdict or _ON_PLAIN_HTTP
@@ -58,6 +59,7 @@ def with_proved_twin(finding: Finding, outbound: Outbound) -> Finding:
 
 
 def with_snapshots(run: Run, findings: list[Finding]) -> list[Finding]:
+    """Asks the Wayback Machine about gone links, and gives each a fix or the reason for none."""
     findings = list(findings)
     gone = [n for n, finding in enumerate(findings) if _is_gone(finding)]
     # The archive's rate limit is better spent on what gets written.

@@ -76,7 +76,7 @@ class FileLinks:
         now = self._site.sources.get_outside(file) if fragment and is_prose(file) else None
         if now is None or now.headings.position_of(anchor) is not None:
             return None
-        for before in self._history.versions(file):
+        for before in self._history.versions_that_lost_lines(file):
             if (index := before.headings.position_of(anchor)) is not None:
                 outline = self._outline_of(now)
                 found = OldSection(self._outline_of(before), index).on_its_page(file, outline)

@@ -111,6 +111,7 @@ class MoveFinder:
         return None
 
     def _by_text(self, page: str) -> Destination | None:
+        """Returns the built page that has most of a published page's own text."""
         outline = self._old_outline(page)
         if not outline.sections:
             return None
@@ -147,7 +148,7 @@ class MoveFinder:
     ) -> Destination | None:
         if now and now.headings.position_of(anchor) is not None:
             return None  # the heading is still there, so the link is merely misspelled
-        for version in self._history.versions(file):
+        for version in self._history.versions_that_lost_lines(file):
             if (index := version.headings.position_of(anchor)) is not None:
                 old = OldSection(self._pages.outline_of_source(version), index)
                 return _first_proved(self._leads_from(old, page, now, version))

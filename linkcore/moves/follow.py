@@ -17,7 +17,7 @@ from linkcore.site.map import SiteMap
 
 
 def prepare_moves(site: SiteMap, git: Repository) -> None:
-    """Reads the history while the site is still being built, for a later `Moves` with the same Git."""
+    """Reads the history while the site is still being built, for a later `Moves` with the same `git`."""
     SourceHistory(git, site, site.sources.content_dir).read_ahead()
 
 

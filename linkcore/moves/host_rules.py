@@ -21,6 +21,7 @@ class HostRules:
         self._root = site.project.root
 
     def redirect(self, old_page: str, new_url: str) -> RedirectEdit:
+        """Returns the edit that adds a rule to `_redirects` above its patterns, or else advice."""
         # `*` and `:` would make the path a pattern.
         source = self._path(self._site.address_of(old_page)).replace("*", "%2A").replace(":", "%3A")
         line = f"{source} {self._path(new_url)} 301"
@@ -41,6 +42,7 @@ class HostRules:
         return RedirectEdit(f"add `{line}` to {name}", line, {file: [edit]})
 
     def retarget(self, old_page: str, new_page: str) -> dict[Path, list[Edit]]:
+        """Returns the edits that lead the rules for a moved page to its new address, short of a loop."""
         rules, new_url = self._rules_by_page.get(old_page, []), self._site.address_of(new_page)
         # A rule from the page's new address would lead to itself, so its line stays.
         loops = {r.place for r in rules if self._site.file_at(self._hosting.url_of(r.source)) == new_page}

@@ -42,6 +42,7 @@ class RedirectPlanner:
         self.edits_after = cache(self._edits_after)
 
     def keep_page(self, finding: Finding) -> Finding:
+        """Adds to a removed page's finding where it went, and the fix that keeps its URL."""
         old_page = finding.pages[0]
         found = self._finder.of_page(old_page)
         if found is None:
@@ -68,6 +69,7 @@ class RedirectPlanner:
         return self._kept(replace(finding, reason=f"the page {found.verb} at {found.page}"), found, redirect)
 
     def keep_anchor(self, finding: Finding) -> Finding:
+        """Adds to a lost anchor's finding where its section went, and how to keep the anchor."""
         old_page, anchor = finding.pages[0], urls.decode(finding.target.partition("#")[2])
         page = self._finder.behind_redirects(old_page)
         found = self._finder.of_section(anchor, page, old_page, None)

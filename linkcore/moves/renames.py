@@ -140,6 +140,7 @@ class _Commit:
         self._added = {change.new: change.new_blob for change in changes if change.status == "A"}
 
     def renames(self) -> list[Rename]:
+        """Pairs the deleted files with the added ones: first the identical, then the edited."""
         if not self._is_committed and self._deleted:
             self._added = self._hash_on_disk()
         if not (self._deleted and self._added):
@@ -176,6 +177,7 @@ class _Commit:
         return renames
 
     def _edited(self) -> list[Rename]:
+        """Pairs each deleted file that is left with the added one that is most like it."""
         olds = self._read(self._deleted, from_git=True)
         news = self._read(self._added, from_git=self._is_committed)
         if olds is None or news is None:  # a file that cannot be read may be the likest of all

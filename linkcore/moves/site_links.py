@@ -27,6 +27,7 @@ class SiteLinks(FileLinks):
         self._pages, self._finder, self._removed = pages, finder, removed
 
     def after_rename(self, written: SourceLink, url: str) -> NewLink | None:
+        """Returns the link as it must be now that its target, or its own file or line, has moved."""
         written = self._as_mounted(written)
         meant = agreed(list(self._files_meant(written)))
         if meant and meant.file and self._is_published(meant.file):
@@ -201,6 +202,7 @@ class SiteLinks(FileLinks):
         return NewLink(link, "moved", f"the section {self.describe(section, page)}", section.evidence)
 
     def _link_to_section(self, written: SourceLink, url: str, section: Destination) -> str | None:
+        """Returns a link to a section, in the style of the one that is written."""
         fragment = f"#{section.anchor}" if section.anchor else ""
         if self._site.file_at(url) == section.page:
             return link_to_url(written, url, urls.without_fragment(url) + fragment, self._site)

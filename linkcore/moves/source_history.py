@@ -38,11 +38,12 @@ class SourceHistory:
         self._folder, self._real_folder = folder, os.path.realpath(folder)
         self._renames = renames_in(git, folder, site.project.site_dir)
         self.phrases_beside = cache(self._phrases_beside)
+        self._has_lost_lines = cache(_has_lost_lines)
         self._links: dict[str, set[str]] = {}
         self._sources: dict[str, SourceFile] = {}
 
     def read_ahead(self) -> None:
-        """Asks git all that depends on no finding. The answers stay with the Git."""
+        """Asks git all that depends on no finding. The answers stay with `git`."""
         if self._git.is_partial:  # what it lacks is worth a note only if a finding needs it
             return
         self._renames.read_ahead()
@@ -112,14 +113,25 @@ class SourceHistory:
             self._links[rename.old_blob] = {found.link for file in before for found in file.scan.occurrences}
         return self._links[rename.old_blob]
 
-    def versions(self, file: str) -> Iterator[SourceFile]:
+    def _versions(self, file: str) -> Iterator[SourceFile]:
         """Yields what was committed under the file's present and former names, the latest first."""
         for name in self._names_of(file):
             blobs = self._git.versions(self._scope_of(name)).get(os.path.realpath(name), [])
             yield from self._read(dict.fromkeys(blobs[:_VERSIONS], name))
 
+    def versions_that_lost_lines(self, file: str) -> Iterator[SourceFile]:
+        """Yields the latest version, and each earlier one that has a line which the next lacks.
+
+        Only those can be the last to have had a heading. Most versions of a changelog are not among them.
+        """
+        later = None
+        for version in self._versions(file):
+            if later is None or self._has_lost_lines(version, later):
+                yield version
+            later = version
+
     def _phrases_beside(self, version: SourceFile, file: str) -> set[str] | None:
-        """Returns another file's phrases from when one of `versions` was last current, or None if unknown."""
+        """Returns another file's phrases from when an earlier version was last current, or None if unknown."""
         try:
             commit = "HEAD"
             for change in self._git.latest_changes(self._scope_of(version.path)):
@@ -203,3 +215,7 @@ class SourceHistory:
 
 def _slugs_of(source: SourceFile | None) -> Counter[str]:
     return Counter(source.slugs) if source else Counter()
+
+
+def _has_lost_lines(earlier: SourceFile, later: SourceFile) -> bool:
+    return not Counter(earlier.text.split("\n")) <= Counter(later.text.split("\n"))

@@ -66,6 +66,7 @@ class Access:
         return bool(self.trusted) and urls.origin(url) in self.trusted
 
     def why_skipped(self, url: str) -> str | None:
+        """Returns why a URL must not be requested, or None if it may be."""
         settings, host = self._settings, urls.hostname(url)
         if settings.ignores(url):
             return "ignore rules"

@@ -57,7 +57,10 @@ class Fetcher:
         self._agents = UserAgents(settings)
 
     async def ask(self, url: str, method: Method, max_bytes: int = START_OF_PAGE) -> Answer:
-        """Fetches a URL on to where a reader ends up, and returns the answer with a summary of the page."""
+        """Fetches a URL on to where a reader ends up, and returns the answer.
+
+        It has a summary only after a GET of a page that works, or whose failure is telling.
+        """
         answer, _, response, tree = await self.fetch(url, method, max_bytes, follows_refresh=True)
         if method == "HEAD" or answer.is_file:
             return answer
@@ -102,7 +105,8 @@ class Fetcher:
     ) -> Fetched:
         """Follows a link through its redirects, and returns the last answer.
 
-        The body is read only if it is text, or if `binary` is set.
+        The body is read only if it is text, or if `binary` is set. A URL for which `stops_at` is true is not
+        requested, and gives a `skipped` answer.
         """
         request = Request(method, link, max_bytes=max_bytes, binary=binary)
         chain: list[Hop] = []
@@ -164,7 +168,7 @@ def _tree(request: Request, response: Response) -> LexborHTMLParser | None:
 
 
 def _next_location(url: str, reply: _HopReply, follows_refresh: bool) -> str | None:
-    """Returns where a reply sends us on: None at the end, and nothing if the address does not parse."""
+    """Returns where a reply sends us on: None at the end, and "" if the address does not parse."""
     response = reply.response
     if reply.wall:
         return None

@@ -142,6 +142,7 @@ class Scheduler:
             self._queue(lane, turn)
 
     def _resume(self, task: Task, answer: object, came_from: Lane | None) -> None:
+        """Gives a task its answer, and arranges for what it awaits next."""
         try:
             need = task.send(answer)
         except StopIteration:

@@ -52,6 +52,7 @@ class Pace:
         self._not_before = max(self._not_before, when)
 
     def accepted(self, sent_at: float) -> None:
+        """Notes a request that the host has accepted, and speeds up after enough of them."""
         insort(self._accepted, sent_at)
         if sent_at <= self._struck_at:
             self._learn()

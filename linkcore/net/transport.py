@@ -182,6 +182,7 @@ def _prepare(request: Request) -> requests.PreparedRequest:
 
 
 def _read(exchange: Exchange, prepared: requests.PreparedRequest, raw: urllib3.HTTPResponse) -> Response:
+    """Reads a response's head, and as much of its body as the request wants."""
     request = exchange.request
     # Headers arrive read as Latin-1; a browser takes those of Location for the bytes that they were.
     headers = {name.lower(): value for name, value in raw.headers.itermerged()}

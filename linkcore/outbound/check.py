@@ -50,6 +50,7 @@ class _OutboundCheck:
         self._added_urls = frozenset(map(urls.without_fragment, added))
 
     def check(self, targets: Iterable[str], doubted: Doubted) -> Outbound:
+        """Judges targets from the cache, asks about the rest, and marks those that a limit leaves out."""
         outbound = Outbound()
         questions = self._open_questions(targets, outbound)
 
@@ -114,6 +115,7 @@ class _OutboundCheck:
         conditions: Conditions,
         outbound: Outbound,
     ) -> None:
+        """Puts the verdicts on fresh evidence into `outbound`, and records the outcomes in the history."""
         answers = [gathered[question.url].answer for question in questions]
         down_since = {}
         if not conditions.portal:

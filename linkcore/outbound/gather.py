@@ -116,6 +116,7 @@ class Gatherer:
         return has_served and _doubts_its_host(evidence)
 
     def _test_resolver(self) -> ResolverTest:
+        """Finds out whether names resolve at all, with more look-ups only if some have failed."""
         unknown, failed, reached = set(), set(), []
         has_answer = has_asked = False
         for evidence in self.evidence.values():

@@ -45,6 +45,7 @@ class Observer:
         return _without_unused_words(evidence)
 
     async def _with_probes(self, url: str, evidence: Evidence) -> Evidence:
+        """Adds what the host says to further requests, where the answer alone may mislead."""
         answer = evidence.answer
         if is_accepted(answer, self._settings):
             return evidence

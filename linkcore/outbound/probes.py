@@ -49,6 +49,7 @@ class Prober:
         return (probe,) if probe.status in REFUSALS else ()
 
     async def catch_alls(self, url: str, answer: Answer) -> CatchAlls:
+        """Asks for made-up paths and queries, and returns beside which URLs those work too."""
         candidates, end = [url], urls.without_fragment(answer.url)
         if urls.authority(end) != urls.authority(url) and urls.MASK not in end and not has_honest_404s(end):
             candidates.append(end)
@@ -112,6 +113,10 @@ class Prober:
         return first, await self._page(nth_sibling(1))  # shows what differs on every fetch
 
     async def _sibling_status(self, url: str, *, on_trust: bool) -> int:
+        """Returns the status of a made-up URL beside this one.
+
+        With `on_trust`, honest neighbours stand in for the request.
+        """
         host, probe = urls.origin(url), made_up.sibling(url)
         sections = _sections(url)
         is_proven = len(self._honest[host]) >= _ENOUGH_FOR_A_HOST or any(

@@ -101,6 +101,7 @@ def cache_name(url: str, settings: Settings) -> str:
 
 
 def lifetime_s(url: str, evidence: Evidence, settings: Settings) -> float:
+    """Returns how long evidence stays in the cache, which is 0 if it must be asked for again."""
     answer, policy = evidence.answer, settings.external_links
     ttl_s = policy.cache_ttl_days * 86400
     failure_ttl_s = min(ttl_s, policy.failure_ttl_hours * 3600)

@@ -12,6 +12,7 @@ _FILE_HEADERS = ("content-length", "last-modified")
 
 
 def secure_twins(fetcher: Fetcher, links: Iterable[str]) -> set[str]:
+    """Asks for each link by both schemes, and returns those that https:// serves alike."""
     same: set[str] = set()
 
     async def task(url: str) -> None:

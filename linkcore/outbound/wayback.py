@@ -90,6 +90,7 @@ class _Archive:
         return is_inside and self.url == Wayback().url
 
     async def _query(self, url: str, bounds: dict[str, str]) -> list[str]:
+        """Returns the timestamps of a URL's good captures. Raises UnreachableError or ExcludedError."""
         asked = {
             "url": re.sub(r"\*$", "%2A", url),  # a trailing * would make it a wildcard
             "output": "json",

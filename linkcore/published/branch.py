@@ -17,9 +17,10 @@ from linkcore.git.history import Repository
 from linkcore.git.objects import GitError
 from linkcore.published.compare import Loss, Removal
 from linkcore.site.map import SiteMap
-from linkcore.source import format_of, is_prose
+from linkcore.source import format_of, is_document, is_prose
 from linkcore.source.files import SourceFile
 from linkcore.source.names import page_slug, route
+from linkcore.verdict.redirects import is_locale
 
 _CODE = (".py", ".pyi")
 
@@ -71,8 +72,9 @@ class _Fork:
 
     @cached_property
     def ours(self) -> _Versions:
-        """The versions that this branch has had since, and has replaced or deleted."""
-        blobs = [(change.old, change.old_blob) for change in self._git.steps_since(self._base_commit)]
+        """The versions that this branch has had since. After a squash merge, they include the other's."""
+        steps = self._git.steps_since(self._base_commit)
+        blobs = [(step.old, step.old_blob) for step in steps] + [(step.new, step.new_blob) for step in steps]
         self._git.download_blobs([blob for path, blob in blobs if _is_readable(path) and blob.strip("0")])
         return _Versions(self._git, self._site, blobs)
 
@@ -101,7 +103,7 @@ class _Versions:
             if "." in loss.anchor:  # a documented object goes by its last name in the code
                 yield from self._mention(loss.anchor.rpartition(".")[2], lambda path: path.endswith(_CODE))
             return
-        by_path = self._paths_by_route.get(route(loss.file), [])
+        by_path = self._paths_by_route.get(_route_in_any_language(loss.file), [])
         if loss.code is Removal.PAGE:
             # A path is evidence even where a partial clone lacks the text.
             yield from (not (source and self._is_draft(source)) for source in self._read(by_path))
@@ -136,23 +138,20 @@ class _Versions:
         paths, folder = defaultdict(list), os.path.realpath(self._site.sources.content_dir)
         for path in self._blobs:
             if is_under(path, folder):
-                paths[route(relative(path, folder))].append(path)
+                paths[_route_in_any_language(relative(path, folder))].append(path)
         return paths
 
     @cached_property
     def _posts(self) -> list[SourceFile | None]:
-        sources = self._read(
-            [path for paths in self._paths_by_route.values() for path in paths if is_prose(path)]
-        )
-        return [
-            source for source in sources if source is None or self._site.project.generator.is_post(source)
-        ]
+        documents = [path for paths in self._paths_by_route.values() for path in paths if is_document(path)]
+        is_post = self._site.project.generator.is_post
+        return [source for source in self._read(documents) if source is None or is_post(source)]
 
     @cached_property
     def _slugs(self) -> set[str]:
-        return {slug for post in self._posts if post and not self._is_draft(post) for slug in post.slugs} - {
-            ""
-        }
+        published = [post for post in self._posts if post and not self._is_draft(post)]
+        page_slugs = self._site.project.generator.page_slugs
+        return {slug for post in published for slug in page_slugs(post) if slug}
 
     @cached_property
     def _modules(self) -> set[tuple[str, ...]]:
@@ -177,6 +176,16 @@ class _Versions:
 
 def _is_readable(path: str) -> bool:
     return bool(format_of(path))
+
+
+def _route_in_any_language(path: str) -> str:
+    """Returns the route without a language, so `guide` for `fr/guide/index.html` and for `guide.fr.md`."""
+    stem, ending = posixpath.splitext(path)
+    name, dot, language = stem.rpartition(".")
+    if dot and is_locale(language):
+        path = name + ending
+    folder, slash, rest = path.partition("/")
+    return route(rest if slash and is_locale(folder) else path)
 
 
 def _last_names(path: str) -> tuple[str, ...]:

@@ -57,6 +57,7 @@ def write_inventory(site: SiteMap) -> list[str]:
 
 
 def _read_live_site(run: Run, site: SiteMap) -> LiveSite:
+    """Reads the site that `published` names: a git ref, a URL or a folder. Raises Unavailable."""
     place, project = run.settings.published, run.project
     if place is True:
         if not run.settings.site_url:

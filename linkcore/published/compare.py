@@ -44,6 +44,7 @@ class _Arrival(NamedTuple):
 
 
 def losses(published: Inventory, site: SiteMap) -> list[Loss]:
+    """Returns the published pages, anchors, redirects and downloads that the build does not serve."""
     found: list[Loss] = []
     for page, anchors in published.pages.items():
         if _is_untouched(page, site) and (
@@ -105,6 +106,8 @@ def _is_known_without_ending(page: str, site: SiteMap) -> bool:
 
 
 def _follow(url: str, site: SiteMap) -> _Arrival:
+    """Returns whether the host would serve a URL, and on which page its anchors must then be."""
+
     def file_at(url: str) -> str | None:
         file = site.file_at(url)
         # An unknown host may serve a.html at /a/, which is enough for a link but not for a promise.

@@ -149,6 +149,7 @@ class DeployedSite:
         self._pages: dict[str, Download] = {}
 
     def read(self) -> LiveSite:
+        """Fetches the inventory, or else makes one of the sitemap. Raises Unavailable."""
         [answer] = self._get([self._url + inventories.FILE])
         if answer.trouble:
             raise Unavailable(f"{self._url} cannot be reached ({answer.trouble})")

@@ -41,6 +41,7 @@ class LossReporter:
         self._places_of_anchors = cache(self._find_places_of_anchors)
 
     def report(self, losses: list[Loss]) -> Removals:
+        """Returns a finding for each loss, one for a changed scheme, and a note on what is only newer."""
         losses = [loss for loss in losses if self._is_wanted(loss)]
         gone = [loss.file for loss in losses if loss.code is Removal.PAGE]
         moved = changed_scheme(gone, self._published, self._site)

@@ -21,6 +21,7 @@ _ID = re.compile(rb"""id=(?<=\sid=)["']?([^"'\s>]+)""")
 
 
 def read_copy(copy: Copy, site: SiteMap) -> LiveSite:
+    """Returns a copy's inventory: the one that it holds, or else one made by reading its pages."""
     versions = site.project.versions
     # The config need not mention versions: the tool that deploys them may add itself to it.
     if copy.has(_VERSIONS) and (versions or _VERSIONS not in site.files.names):
@@ -63,6 +64,7 @@ class _Survey:
             raise Unavailable("it has no pages yet")
 
     def inventory(self) -> Inventory:
+        """Lists the copy's pages and downloads, without the lost ones that nothing led readers to."""
         site = self._site
         pages = self._all_pages
         inventory = Inventory(pages={page: [] for page in pages})

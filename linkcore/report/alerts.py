@@ -22,6 +22,7 @@ class Alert(NamedTuple):
 
 
 def alerts(findings: list[Finding], view: View) -> list[Alert]:
+    """Returns each finding with its place in the repository, and a fingerprint that no moved line changes."""
     folder = folder_in_repository(view.root)
     seen: Counter[str] = Counter()
     made = []

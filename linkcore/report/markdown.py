@@ -75,6 +75,7 @@ def _blocks(result: Result, view: View) -> Iterator[str]:
 
 
 def _change(change: Change, result: Result) -> str:
+    """Returns the paragraphs that say what the change has added, broken and removed."""
     errors = [finding for finding in by_standing(result)["error"] if finding.kind not in REMOVALS]
     traced, others = _by_blame(change, errors)
     added = "the outbound links that it added are unknown, since git lacks earlier versions of its files"

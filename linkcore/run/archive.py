@@ -8,9 +8,9 @@ from linkcore.archive.config import ArchiveConfig, WarcOptions, load_config
 from linkcore.archive.crawl import (
     CaptureCount,
     capture_all,
-    store_if_good,
+    print_redacted,
+    store_and_index_if_good,
     store_whatever_came,
-    tell,
 )
 from linkcore.archive.index import INDEX, captures, key_of
 from linkcore.browser.installed import find_browser
@@ -35,20 +35,21 @@ def archive_seeds(path: Path, settings: Settings, *, quiet: bool) -> CaptureCoun
 
 
 def archive_outbound(project: Project, settings: Settings, *, quiet: bool) -> CaptureCount:
+    """Checks the site, and captures each live outbound page that has no capture yet."""
     find_browser(settings.browser.executable)  # before the check, which may take minutes
     folder = in_project(project.root, settings.archive.folder)
     require_inside(folder / INDEX, project.root)
     known, seeds = captures(folder), []
     for url in _live_outbound(project, settings, quiet=quiet):
         if urls.redact(url) != url:
-            tell(f"{url} is left out: it holds a key, which its WARC would hold too")
+            print_redacted(f"{url} is left out: it holds a key, which its WARC would hold too")
         elif key_of(url) not in known:
             seeds.append(url)
     if not seeds:
         return CaptureCount()
     config = ArchiveConfig(tuple(seeds), warc=WarcOptions(output=os.fspath(folder), gzip=True))
     # These seeds come from pages, not from the user, so none is trusted.
-    return capture_all(config, LoadPolicy(settings), store_if_good, quiet)
+    return capture_all(config, LoadPolicy(settings), store_and_index_if_good, quiet)
 
 
 def _live_outbound(project: Project, settings: Settings, *, quiet: bool) -> list[str]:

@@ -84,6 +84,7 @@ class Build:
         return outcome
 
     def _check(self, description: Description, kept_pages: Collection[str]) -> Outcome:
+        """Records the build, and has the companion check it. If that fails, this process does."""
         project, settings = description.project, self._settings(description)
         if self.mode.incremental and not self.mode.preview:
             self._inherit(project, settings, kept_pages)

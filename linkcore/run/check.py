@@ -89,6 +89,7 @@ def accept(project: Project, settings: Settings, *, quiet: bool) -> tuple[int, i
 def check_files(
     project: Project, settings: Settings, files: Sequence[Path], *, use_build: bool, quiet: bool
 ) -> Result:
+    """Checks the links of these files alone. With `use_build`, those into the site are looked up there."""
     paths = list(dict.fromkeys(map(os.path.abspath, files)))
     paths = [path for path in paths if not settings.ignores_page(relative(path, project.root))]
     with Run(replace(project, subject="files"), settings, quiet=quiet) as run:
@@ -115,6 +116,7 @@ def _site_to_link_to(run: Run) -> Links:
 
 
 def crawl(address: str, project: Project, settings: Settings, *, browser: bool, quiet: bool) -> Result:
+    """Walks a live site from this address, and checks its links."""
     start = urls.resolve(address)
     if not start or not urls.is_web(start):
         raise LinkguardError(f"{urls.redact(address)} is not a URL that starts with https:// or http://")
@@ -137,6 +139,7 @@ def crawl(address: str, project: Project, settings: Settings, *, browser: bool, 
 
 
 def finish_build(order: Finish, head_start: HeadStart, rebuilds: Rebuilds | None = None) -> Outcome:
+    """Checks a finished build, writes its report files, and returns what the plugin is to print."""
     project, settings, mode = order.project, order.settings, order.mode
     result = check(project, settings, quiet=mode.quiet or mode.preview, brief=True, head_start=head_start)
 

@@ -36,6 +36,7 @@ def fix(
     quiet: bool,
     review: Review | None = None,
 ) -> Fixes:
+    """Checks, plans the fixes of these classes or of all, and with `apply` writes the sure ones."""
     kinds = only or DEFAULT_SEVERITY
     with Run(project, settings, quiet=quiet) as run:
         confirm: list[Kind] = []

@@ -110,6 +110,7 @@ class Inputs:
         return list(filter(self._is_input, paths))
 
     def _content(self) -> list[str]:
+        """Returns the files in the folder of sources that the build reads."""
         project = self._project
         if project.content_dir is None:
             return []

@@ -198,6 +198,7 @@ class SiteMap:
         return {} if self.pages_by_source else {self.source_of(page): page for page in self.content_pages()}
 
     def _end_of_rules(self, url: str, end: End) -> Page | Asset | Absent | Elsewhere | Unknown:
+        """Returns what a reader gets where the host's rules for a URL end."""
         rule = f"the rule at {end.rule.place}" if end.rule else "the host"
         if end.effect is Effect.UNKNOWN:
             return Unknown("left to a rule or service of the host")

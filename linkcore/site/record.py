@@ -52,6 +52,7 @@ class RecordedSources(NamedTuple):
 
 
 def record_build(description: Description, settings: Settings) -> None:
+    """Writes what the build saw in place of earlier records. A failure is only logged."""
     project = description.project
     assert project.site_dir
     options = check_table(description.options or {}, Settings)
@@ -123,6 +124,8 @@ def _newest_first(project: Project, settings: Settings) -> list[Path]:
 
 
 def _read(file: Path, project: Project) -> _Record | None:
+    """Returns a record, or None if it is damaged or is not this project's."""
+
     def decode(shape: type, text: str) -> Path | Generator:
         if shape is Path:
             return Path(os.path.normpath(os.path.join(project.root, text)))

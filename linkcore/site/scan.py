@@ -197,6 +197,7 @@ class Scanner:
         self.add_links(page, document)
 
     def add_links(self, page: str, document: Document) -> None:
+        """Looks up a page's links, and notes its refresh and its manifest, all in the index."""
         index = self.index
         own_url = urls.page_url(page, self.files.url)
         base = document.base_url(own_url)

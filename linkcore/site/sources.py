@@ -11,7 +11,7 @@ from linkcore.settings import Settings
 from linkcore.source import folders, format_of, is_document, is_prose
 from linkcore.source.files import SourceFiles
 from linkcore.source.folders import Glob
-from linkcore.source.names import page_slug, route, slug
+from linkcore.source.names import route, slug
 
 _MOST_NAMED = 5
 
@@ -173,7 +173,4 @@ class Routes:
     def _slugs_of(self, path: str) -> list[str]:
         """Returns what a blog may have named a source's page after."""
         source = self.files.get(path) if is_prose(path) else None
-        if source is None:
-            return []
-        output = source.metadata.value(self.files.project.generator.link_syntax.output_key)
-        return [page_slug(output)] if output else source.slugs
+        return self.files.project.generator.page_slugs(source) if source else []

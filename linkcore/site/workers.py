@@ -22,6 +22,7 @@ _MAX_PROCESSES = 8
 
 
 def scan_pages(scanner: Scanner, pages: list[str], progress: Progress, project: Path) -> None:
+    """Reads the pages into the scanner's index, with child processes if they are many."""
     if not pages:
         return
     keep_parser_memory()

@@ -217,6 +217,7 @@ class SourceFiles:
             return None
 
     def _read(self, path: str, form: str, python_markdown: bool) -> SourceFile:
+        """Returns a file as a source, the same object for the same reading. Raises Unreadable."""
         if "\0" in path:
             raise Unreadable("no file can have that name")
         real = os.path.realpath(path)
@@ -239,6 +240,7 @@ class SourceFiles:
         return source
 
     def _with_includes(self, whole: Part) -> list[Part]:
+        """Returns a part, and then what it includes at any depth, each once."""
         parts = [whole]
         seen = {(whole.source, whole.offsets)}
         for parent in parts:  # it grows as includes are found

@@ -1,5 +1,6 @@
 """The anchors that GitHub gives a Markdown or rST file."""
 
+import re
 import unicodedata
 from collections import Counter
 from functools import cache
@@ -9,6 +10,8 @@ lazy from markdown_it import MarkdownIt
 
 from linkcore.source.files import SourceFile
 from linkcore.source.headings import docutils_id
+
+_ENCLOSED_LETTER = "[Ⓐ-ⓩ🄰-🅉🅐-🅩🅰-🆉]"  # symbols that Unicode counts as alphabetic
 
 
 def github_anchors(source: SourceFile) -> set[str]:
@@ -34,7 +37,7 @@ def github_slug(title: str) -> str:
 
 def _is_word_character(char: str) -> bool:
     category = unicodedata.category(char)
-    return category[0] in "LM" or category in ("Nd", "Nl", "Pc")
+    return category[0] in "LM" or category in ("Nd", "Nl", "Pc") or bool(re.match(_ENCLOSED_LETTER, char))
 
 
 def _numbered(titles: list[str]) -> list[str]:
@@ -57,7 +60,9 @@ def _titles(source: SourceFile) -> list[str]:
         return [heading.words for heading in headings]
     titles = []
     for heading in headings:
-        markup = _inline_parser().renderInline(heading.title + heading.attributes, headings.link_definitions)
+        markup = heading.title + heading.attributes
+        if not heading.is_html:
+            markup = _inline_parser().renderInline(markup, headings.link_definitions)
         titles.append(LexborHTMLParser(f"<h1>{markup}</h1>").text())
     return titles
 

@@ -13,7 +13,7 @@ lazy from markdown_it import MarkdownIt
 
 from linkcore.source.markdown_blocks import TAB, Line, hide_spans, read_blocks
 from linkcore.source.metadata import Metadata
-from linkcore.source.names import slug
+from linkcore.source.names import hyphenated, slug
 from linkcore.source.occurrences import blank
 lazy from linkcore.source.notebooks import markdown_cells
 
@@ -34,6 +34,7 @@ _RST_TITLE = re.compile(
 )
 _RST_TARGET = re.compile(r"(?m)^[ \t]*+(?:\.\. _`?([^:`\n]+)`?:|:name: (.+))|(?<!\w)_`([^`\n]+)`")
 _RST_MARKUP = re.compile(r"\s<[^<>]*+>`_++|:[\w-]++:(?=`)|(?<=`)_++")
+_RST_ENDS_BLOCK = ("..", "* ", "- ", "+ ")  # a line that is not indented does not continue these
 _SHORTEST_RST_UNDERLINE = 4  # that counts even under a longer title
 _REPEAT = re.compile(r"(.+)[_-]([1-9]\d{0,5})")  # how generators number a title that a page has again
 
@@ -46,6 +47,7 @@ class Heading(NamedTuple):
     title_start: int
     end: int  # where the section's text begins
     attributes: str = ""  # such as ` {#id}`
+    is_html: bool = False  # its title is then no Markdown
 
     @property
     def name(self) -> str:
@@ -91,8 +93,8 @@ class Headings(list[Heading]):
         """Returns the position of the heading that states this anchor, or whose title would give it."""
         if anchor in self._by_id:
             return self._by_id[anchor]
-        if named := self.named(slug(anchor)):
-            return named[0]
+        if named := self.named(slug(anchor)):  # `Set up` and `Setup` have one name
+            return next((n for n in named if hyphenated(self[n].words) == anchor), named[0])
         repeat = _REPEAT.fullmatch(anchor)
         if repeat and int(repeat[2]) < len(named := self.named(slug(repeat[1]))):
             return named[int(repeat[2])]
@@ -181,9 +183,8 @@ class Headings(list[Heading]):
             title_start = start + found.start(2)
             title = text[title_start : start + found.end(2)]
             words = _MARKUP.sub(r"\1", title)
-            self.append(
-                Heading(int(found[1]), title, words, start + found.start(), title_start, start + found.end())
-            )
+            span = start + found.start(), title_start, start + found.end()
+            self.append(Heading(int(found[1]), title, words, *span, is_html=True))
 
     def _add_markdown(self, level: int, typed: str, start: int, title_start: int, end: int) -> None:
         typed = typed.rstrip()
@@ -218,7 +219,7 @@ def _rst_titles(text: str) -> Iterator[re.Match[str]]:
     while found := _RST_TITLE.search(text, position):
         start = found.start()
         above = text[text.rfind("\n", 0, max(start - 1, 0)) + 1 : start]
-        opens_block = start == after_title or above[:1].isspace() or above.startswith("..")
+        opens_block = start == after_title or above[:1].isspace() or above.startswith(_RST_ENDS_BLOCK)
         is_long_enough = len(found["under"]) >= min(len(found["title"].rstrip()), _SHORTEST_RST_UNDERLINE)
         if opens_block and is_long_enough and found["over"] in (None, found["under"]):
             yield found

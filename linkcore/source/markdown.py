@@ -92,6 +92,7 @@ class _InlineScanner:
         return self.ignored.sort_out(self.occurrences + self.html.occurrences)
 
     def _read(self, token: re.Match[str]) -> int:
+        """Takes in one token, and returns the offset at which to go on."""
         kind = token.lastgroup
         start, end = token.span()
         if kind == "comment":
@@ -169,6 +170,7 @@ class _InlineScanner:
         return start + 1
 
     def _close_bracket(self, opener: int, closer: int) -> int:
+        """Takes in the link or label that a `]` ends, and returns the offset at which to go on."""
         end = closer + 1
         is_image = self.prose.endswith("!", 0, opener) or opener == self.image_text_end
         destination = _DESTINATION.match(self.prose, end)

@@ -126,6 +126,7 @@ class _BlockReader:
         return line.quotes >= container.quotes and line.indent >= container.indent + needed
 
     def _paragraph_end(self, number: int) -> int:
+        """Returns the number of the first line after the paragraph that starts at this one."""
         first = self.lines[number]
         lists_interrupt = bool(self.containers) or not self.python_markdown
         for end in range(number + 1, len(self.lines)):
@@ -147,6 +148,7 @@ class _BlockReader:
         return len(self.lines)
 
     def _fence_end(self, number: int) -> int | None:
+        """Returns the number of the line after a fenced block, or None if this line opens none."""
         opener = self.lines[number]
         fence = _FENCE.match(opener.body)
         if fence is None or fence[1][0] in self.unclosed:

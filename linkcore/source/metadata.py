@@ -18,7 +18,7 @@ _TOML_LINE = r"""(?mx) ^[ \t]*+ (?: \[+(?P<table>[^\]\n]*)\]
       (?P<quote>["']?) (?P<value>.*?) (?P=quote) [ \t]*+ (?:\#.*)? $ )"""
 # docutils takes a list of fields for metadata if only titles, comments and targets come before it.
 _RST_FIELDS = r"""(?x)
-    (?: [ \t]*+\n | \.\..*\n (?:[ \t].*\n|\n)*+
+    (?: [ \t]*+\n | \.\.(?!\S).*\n (?:[ \t].*\n|\n)*+
       | (?!:[^:\n]+:\s) (?:[!-/:-@\[-`{-~]++[ \t]*+\n)? .+\n [!-/:-@\[-`{-~]++[ \t]*+\n )*+
     (?P<fields> (?: :[^:\s][^:\n]*+:(?!\S).*\n? (?:[ \t].*\n?|\n)*+ )*+ )"""
 _RST_LINE = r"(?m)^(?::(?P<key>[^:\n]+):|[ \t])(?P<value>.*)"

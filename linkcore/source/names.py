@@ -15,6 +15,12 @@ def slug(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", name).lower())
 
 
+def hyphenated(title: str) -> str:
+    """Returns the anchor that Python-Markdown makes of a title by default, and the slug that Pelican does."""
+    plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode()
+    return re.sub(r"[-\s]+", "-", re.sub(r"[^\w\s-]", "", plain).strip()).lower()
+
+
 def is_index(path: str) -> bool:
     """Whether a file with this name stands for its folder."""
     return os.path.splitext(os.path.basename(path))[0].lower() in _INDEX_STEMS

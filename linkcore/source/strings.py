@@ -129,6 +129,7 @@ class _YamlReader:
         self._anchored: dict[str, str] = {}  # an anchor's name: its value
 
     def read(self, event: Any) -> None:
+        """Takes in one of the parser's events, and keeps track of the keys that lead to it."""
         if isinstance(event, yaml.CollectionStartEvent):
             self.levels.append(_Level())
             self._openers.append(event)
@@ -151,6 +152,7 @@ class _YamlReader:
         return in_mapping and self.levels[-1].key is None
 
     def _add(self, event: Any) -> None:
+        """Adds a scalar or an alias, with the span of its bare value."""
         keys, start, end = _key_path(self.levels), event.start_mark.index, event.end_mark.index
         if not hasattr(event, "value"):
             value = self._anchored.get(event.anchor, "")

@@ -35,7 +35,7 @@ class Hints:
     def _by_last_segment(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for path in self._paths:
-            found.setdefault(_last_segment(path), []).append(path)
+            found.setdefault(_page_name(path), []).append(path)
         return found
 
     @cached_property
@@ -46,6 +46,10 @@ class Hints:
         return name in self._first_segments
 
     def missing(self, link: str, target: str, absent: Absent) -> Verdict:
+        """Returns the verdict on an absent target, with the first hint that fits.
+
+        A page that is left over or hidden by a rule gets none.
+        """
         plain = Verdict("missing", absent.reason, code=absent.code)
         path = self._site.path_of(target)
         if path is None or absent.code in (InternalCode.LEFT_OVER, InternalCode.HIDDEN_BY_RULE):
@@ -73,7 +77,10 @@ class Hints:
         return None if is_a_file_name else forgotten_scheme(link)
 
     def _spare_folder(self, link: str, target: str, path: str) -> Verdict | None:
-        """Explains a path that has a folder too many, or a source file's name in place of its page's."""
+        """Explains a path that has a folder too many, or a source file's name in place of its page's.
+
+        With no site_url, a spare first folder gets the advice to set it, and no fix.
+        """
         page = _without_source_ending(path)
         if page != path and (meant := self._known(page)) is not None:
             reason = f"that is a source file's name, and its page is {meant or './'}"
@@ -102,7 +109,7 @@ class Hints:
         return _hint(f"nearest is {nearest}", self._fix("nearest", nearest, target), InternalCode.NO_FILE)
 
     def _find_nearest(self, path: str) -> str | None:
-        name = _last_segment(path)
+        name = _page_name(path)
         namesakes = self._by_last_segment.get(name, [])
         if len(namesakes) == 1 and namesakes[0] != path:
             return namesakes[0]
@@ -185,7 +192,8 @@ def _without_source_ending(path: str) -> str:
     return path[: path.rfind("/") + 1] if is_index(path) else posixpath.splitext(path)[0]
 
 
-def _last_segment(path: str) -> str:
+def _page_name(path: str) -> str:
+    """Returns `b` for both `a/b/` and `a/b.html`."""
     return posixpath.basename(path.rstrip("/")).removesuffix(".html")
 
 

@@ -88,6 +88,7 @@ class InternalJudge:
         return None
 
     def _judge_anywhere(self, link: Link) -> Ruling:
+        """Judges a link by what the site says that its target is."""
         if link.target is None and self._project.as_deployed(link.text, "") != link.text:
             return Skip("the preview's own address")  # which MkDocs misspells for an IPv6 server
         if link.target is None or not urls.is_web(link.target):
@@ -168,6 +169,7 @@ class InternalJudge:
         return bool(path and served_by(self._site, urls.page_url(path, self._site.url)))
 
     def _judge_leaving(self, link: Link, target: str) -> Ruling:
+        """Judges a link that leaves the site, which mostly means to refer it to its host."""
         if target in self._project.edit_links:
             return Skip("a page's own edit link")
         root = self._site.url
@@ -226,6 +228,7 @@ class InternalJudge:
         return Verdict("suspect", reason, fix, code=InternalCode.MIXED_CONTENT)
 
     def _judge_fragment(self, link: Link, target: str, found: Page | Asset) -> Verdict | Skip | None:
+        """Judges the fragment of a link whose file exists. None means that it is fine."""
         anchor = anchor_of(target.partition("#")[2])
         if not anchor or not link.usage.needs_anchor:
             return None

@@ -108,6 +108,7 @@ def _judge_failure(evidence: Evidence) -> Verdict:
 
 
 def _judge_gone(evidence: Evidence, dns_works: bool) -> Verdict:
+    """Judges an answer that says "gone". It is `dead` only if confirmed, and if nothing else explains it."""
     answer = evidence.answer
     said = what_it_said(answer)
     if not evidence.confirmed:

@@ -132,6 +132,7 @@ def _from_probed_host(evidence: Evidence) -> Evidence:
 
 
 def _judge_by_siblings(evidence: Evidence, page: PageSummary) -> Verdict | None:
+    """Judges a page that is like the ones that made-up URLs get. None means that nothing is wrong."""
     answer = evidence.answer
     if is_home(answer.link) or not resembles(answer, evidence.siblings):
         return None

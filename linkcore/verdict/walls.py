@@ -80,6 +80,7 @@ def platform_without_site(headers: Mapping[str, str], tree: LexborHTMLParser | N
 def _first_match(
     signatures: Sequence[Signature], status: int, headers: Mapping[str, str], tree: LexborHTMLParser | None
 ) -> str:
+    """Returns the name of the first signature that the answer fits, or ""."""
     markup = None  # made only once, and only if needed
     for signature in signatures:
         if not _head_matches(signature, status, headers):

@@ -87,6 +87,7 @@ def test_a_link_that_works_on_the_code_host(tmp_path, link):
         ("old.rst#old-time", "anchor", "old.rst#old-times", True),
         ("../guides#nothing", "anchor", None, None),
         ("../LICENSE#L3-L4", "suspect", None, None),
+        ("../LICENSE#L1-L900", "suspect", None, None),
     ],
 )
 def test_a_link_that_does_not(tmp_path, link, kind, fix, is_guess):

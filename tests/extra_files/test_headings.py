@@ -21,6 +21,8 @@ from support.sources import source
         ("# Widget ![badge](b.svg)", {"widget-", "widget"}),
         ("> ## Quoted\n\n- ## Listed", {"quoted", "listed"}),
         ('<h2 align="center">In HTML</h2>\n\ntext <a name="Old"></a> <b id=b>', {"in-html", "Old", "b"}),
+        ("<h3><code>__init__</code></h3>", {"__init__"}),
+        ("# 🅰 Angular", {"🅰-angular"}),
         ("# Custom {#id}", {"custom-id"}),
         ("```\n# comment\n```\n\n    # indented\n\n<!--\n# hidden\n-->\n\n`<a id=x>`\n\n#hashtag", set()),
         ("---\ntitle: Front\n---\n# Body", {"body"}),
@@ -35,6 +37,7 @@ def test_markdown(text, anchors):
     [
         ("=====\n Title\n=====\n\nWhat's new?\n-----------\n", {"title", "whats-new", "what-s-new"}),
         ("`Docs <https://a.example/>`_ 2.0\n~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~\n", {"docs-20", "docs-2-0"}),
+        ("* item\nHead\n----\n", {"head"}),
         (".. _Old name:\n\nAn _`inline target`.\n\n----\n", {"old-name", "inline-target"}),
     ],
 )

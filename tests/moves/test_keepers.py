@@ -72,6 +72,7 @@ def test_a_config_with_no_safe_place_is_left_alone(tmp_path, config):
             "---\ntitle: New\nslug: old\n---\n",
         ),
         ("Title: Новое\n", "p/old/index.html", "p/novoe/index.html", "Title: Новое\nSlug: old\n"),
+        ("Slug:\nTitle: New\n", "old.html", "new.html", None),
         ("Title: New\nSlug: new\n", "old.html", "new.html", None),
         ("Title: New\n", "2019/new.html", "2020/new.html", None),
         ("Title: New\n", "pages/old.html", "new.html", None),

@@ -241,3 +241,13 @@ def test_with_no_git_the_published_site_mends_the_links_too(tmp_path):
     assert project["docs/index.md"] == "[m](use/handbook.md#macs)"
     assert project["docs/use/handbook.md"].endswith("[home](../index.md) ![p](../p.png)")
     project.assert_clean()
+
+
+def test_no_line_of_metadata_is_written_into_an_html_article(tmp_path):
+    head = '<title>Old title</title><meta name="date" content="2020-01-02">'
+    article = f"<html><head>{head}</head><body><p>{prose('article')}</p></body></html>"
+    project = Project(tmp_path, {"pelicanconf.py": PELICAN, "content/a.html": article})
+    project.publish()
+    project.edit("content/a.html", "Old title", "New title")
+    shutil.rmtree(tmp_path / "site")
+    project.assert_no_edit()

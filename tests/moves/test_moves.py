@@ -419,3 +419,34 @@ def test_a_page_whose_earlier_text_cannot_be_read_may_have_had_the_section(tmp_p
     project.edit("docs/v2/guide.md", section, "")
     project.commit()
     project.assert_no_edit()
+
+
+def test_a_code_sample_is_not_taken_for_metadata(tmp_path):
+    sample = post(
+        "Menus", "An entry reads:\n\n```yaml\nname: Team\nurl: /team/\nsave_as: team/index.html\n```"
+    )
+    files = {
+        "pelicanconf.py": PELICAN,
+        "content/hello.md": post("Hello", "Meet [us](/team/)."),
+        "content/menus.md": sample,
+    }
+    project = Project(tmp_path, files)
+    project.assert_no_edit()
+    assert project["content/menus.md"] == sample
+
+
+def test_an_anchor_is_sought_on_the_page_that_the_host_serves(tmp_path):
+    project = Project(
+        tmp_path,
+        {
+            **mkdocs("use_directory_urls: false\n"),
+            "linkguard.toml": 'hosting = "github-pages"\n',  # which serves /tool from tool.html
+            "docs/index.md": "[x](/tool#start)\n",
+            "docs/tool.md": f"# Client\n\n## Start\n\n{prose('client')}\n",
+            "docs/tool/index.md": f"# Server\n\n## Start\n\n{prose('server')}\n",
+        },
+    )
+    project.edit("docs/tool.md", "## Start", "## Connect")
+    project.edit("docs/tool/index.md", "## Start", "## Listen")
+    assert project.fix().returncode == 0
+    assert project["docs/index.md"] == "[x](/tool#connect)\n"

@@ -322,3 +322,64 @@ def test_a_title_behind_a_bom_was_this_branchs(tmp_path, serve):
     site.deploy()
     write(site.root, {"content/a.md": post.format("New words")})
     assert site.build() == [("removed", "old-words.html")]
+
+
+def test_a_lost_anchor_is_placed_at_a_heading_and_not_in_a_code_block(tmp_path, serve):
+    site = MkDocs(tmp_path, serve, "folder")
+    kept = "# Guide\n\n```sh\n# upgrade\n```\n\n## Install\n\nText.\n"
+    site.commit({"docs/guide.md": kept + "\n## Upgrade\n"})
+    site.deploy()
+    site.commit({"docs/guide.md": kept})
+    assert site.build() == [("removed-anchor", "guide/#upgrade")]
+    assert site.findings[0]["line"] == 7
+
+
+def test_a_clone_with_one_branch_is_never_behind(tmp_path, serve):
+    site = MkDocs(tmp_path, serve, "folder")
+    write(site.root, site.page("News"))  # published without a commit, so no history shows its source
+    site.deploy()
+    (site.root / "docs/news.md").unlink()
+    assert site.build() == [("removed", "news/")]
+
+
+def test_a_squashed_branch_does_not_excuse_a_file_that_is_here_but_no_longer_shown(tmp_path, serve):
+    site = MkDocs(tmp_path, serve, "folder")
+    site.configure("markdown_extensions: [pymdownx.snippets]")
+    site.commit()
+    added = {"docs/index.md": '# Home\n\n--8<-- "part.md"\n', "part.md": "## Included\n", **site.page("News")}
+    site.git("checkout", "-qb", "squashed")
+    site.commit({**added, "note.txt": ""})
+    site.git("checkout", "-q", "main")
+    site.commit(added)
+    site.deploy()
+    site.configure("exclude_docs: news.md")
+    site.commit()
+    assert sorted(site.build()) == [("removed", "news/"), ("removed-anchor", "#included")]
+
+
+def test_a_branch_is_behind_on_a_post_however_its_page_is_named(tmp_path, serve):
+    site = Pelican(tmp_path, serve, "folder")
+    date = "Date: 2020-01-03\n"
+    site.commit(
+        {
+            "content/1.md": f"Title: Большая Straße\n{date}\nText.",
+            "content/2.md": f"Title: Saved\n{date}Save_as: a/place.html\nURL: a/place.html\n\nText.",
+            "content/3.md": f"Title: Le guide\n{date}Slug: guide\nLang: fr\n\nTexte.",
+            "content/4.html": '<head><title>In HTML</title><meta name="date" content="2020-01-03"></head><body>',
+        }
+    )
+    site.deploy()
+    site.git("checkout", "-qb", "topic", "HEAD~")
+    shutil.rmtree(site.root / "site")
+    assert site.build() == []
+    assert any("this branch is behind" in note for note in site.report["notes"])
+
+
+def test_a_branch_is_behind_on_a_page_in_every_language(tmp_path, serve):
+    site = MkDocs(tmp_path, serve, "folder")
+    site.configure("- i18n: {languages: [{locale: en, name: E, default: true}, {locale: fr, name: F}]}")
+    site.commit()
+    site.commit({**site.page("News"), "docs/news.fr.md": "# Nouvelles\n", **site.page("Plans")})
+    site.deploy()
+    site.git("checkout", "-qb", "topic", "HEAD~")
+    assert site.build() == []

@@ -167,3 +167,8 @@ def test_docutils_agrees(top, body):
     sections = publish_doctree(top + body, settings_overrides=options).findall(nodes.section)
     expected = [slug(section[0].astext()) for section in sections]
     assert [heading.name for heading in source(top + body, "rst").headings] == expected
+
+
+def test_of_two_titles_with_the_same_letters_each_has_its_own_anchor():
+    headings = source("## Set up\n\n## Setup\n", python_markdown=True).headings
+    assert (headings.position_of("set-up"), headings.position_of("setup")) == (0, 1)

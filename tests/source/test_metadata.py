@@ -94,3 +94,7 @@ def test_the_listings_that_a_page_is_on(text):
 
 def test_metadata_has_no_limit_of_length():
     assert source("Summary: " + "word " * 2000 + "\nSlug: far\n").slugs == ["far"]
+
+
+def test_an_rst_title_that_starts_with_dots_is_no_comment():
+    assert source("...and more\n###########\n\n:slug: more\n", "rst").metadata.value("slug") == "more"
