@@ -131,7 +131,7 @@ class SourceHistory:
             later = version
 
     def _phrases_beside(self, version: SourceFile, file: str) -> set[str] | None:
-        """Returns another file's phrases from when an earlier version was last current, or None if unknown."""
+        """Returns another file's phrases from when this version was last current, or None if unknown."""
         try:
             commit = "HEAD"
             for change in self._git.latest_changes(self._scope_of(version.path)):
