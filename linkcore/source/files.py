@@ -99,7 +99,10 @@ class SourceFile:
         """What a blog may name the page after: its stated slug, or else the file's name and its title."""
         if stated := self.metadata.value("slug"):
             return [page_slug(stated)]
-        return [slug(os.path.splitext(os.path.basename(self.name))[0]), slug(self.title)]
+        name = slug(os.path.splitext(os.path.basename(self.name))[0])
+        if self.form == "markdown" and not self.metadata.fields:  # no blog takes that for a post
+            return [name]
+        return [name, slug(self.title)]
 
     @cached_property
     def line_starts(self) -> list[int]:
