@@ -48,7 +48,7 @@ _LINKS = """
 
 
 class Database:
-    """The history's SQLite file.
+    """The history's SQLite file, which is opened at its first use and made by the first write.
 
     After a fault, `problem` says what it was, reads find nothing and writes are dropped.
     """
@@ -106,6 +106,7 @@ class Database:
 
 
 def _version(connection: sqlite3.Connection) -> int:
+    """Returns the file's format. Raises NotSupportedError if a newer linkguard wrote it."""
     version: int = connection.execute("PRAGMA user_version").fetchone()[0]
     if version > len(_MIGRATIONS):
         raise sqlite3.NotSupportedError(f"a newer linkguard wrote it (format {version})")
@@ -131,6 +132,11 @@ class LinkRecord(NamedTuple):
 
 
 class History:
+    """One run's view of the history.
+
+    All that it records has one time, and each write also drops that table's expired rows.
+    """
+
     def __init__(self, settings: Settings, root: Path) -> None:
         self.database = Database(settings.state_dir(root) / HISTORY_FILE, root)
         self._now = time.time()
@@ -176,7 +182,7 @@ class History:
         )
 
     def record_hosts(self, answered: Collection[str], unreached: Collection[str]) -> dict[str, str]:
-        """Returns the origins that have been down for weeks, and since when."""
+        """Records which origins answered, and returns those that are down for weeks, and since when."""
         self.database.write(
             ("DELETE FROM hosts WHERE checked < ?", [(self._oldest,)]),
             ("DELETE FROM hosts WHERE origin = ?", [(origin,) for origin in answered]),
@@ -186,7 +192,7 @@ class History:
         return dict(self.database.read(query, DEAD_AFTER_RUNS, DEAD_AFTER_S))
 
     def record_run(self, checked: int, errors: int, warnings: int, notices: int) -> list[TrendPoint]:
-        """Returns the trend, this run included."""
+        """Records these counts as today's, and returns the trend with them."""
         today = TrendPoint(
             time.strftime("%Y-%m-%d", time.gmtime(self._now)), checked, errors, warnings, notices
         )
@@ -205,4 +211,5 @@ class History:
 
 
 def _key(url: str) -> str:
+    """Returns the URL without its fragment or secrets."""
     return urls.redact(urls.without_fragment(url))

@@ -36,7 +36,7 @@ class Checkout:
         self._merge = Merge(remote)
 
     def settle(self, questions: dict[ForgeLink, Question]) -> dict[str, Verdict | None]:
-        """Returns the verdicts that need no request, by target."""
+        """Returns the verdicts that need no request, by target, and keeps the linked files in `files`."""
         pushed = self._pushed(questions)
         verdicts: dict[str, Verdict | None] = {}
         for link, question in questions.items():
@@ -75,6 +75,7 @@ class Checkout:
         return verdicts
 
     def removal(self, file: LinkedFile, target: str) -> Verdict:
+        """Returns the verdict on a file that this branch removes, or may: with a fix if it was renamed."""
         if file.facts.effect is MergeEffect.LACKS:
             return rules.MAY_BE_REMOVED
         rename = self._renames.successor(self._merge.on_disk(file.path))

@@ -52,7 +52,8 @@ class _File:
     def gather_edits(self) -> None:
         """Collects the edits of the repairs that still stand.
 
-        Repairs may share an edit. Insertions at one offset keep their order.
+        Repairs may share an edit. Of two that overlap the first stays, and those of links come first.
+        Insertions at one offset keep their order.
         """
         repairs = [repair for repair in self.repairs if not repair.refusal]
         by_kind = [repair.links for repair in repairs] + [repair.others for repair in repairs]
@@ -86,7 +87,7 @@ class Plan:
         return [self._with_outcome(finding) for finding in self._given]
 
     def diff(self) -> str:
-        """Returns the edits as a diff, for `git apply` in the project's folder.
+        """Returns the edits that are not yet written, as a diff for `git apply` in the project's folder.
 
         Encode it with `surrogateescape`.
         """
@@ -113,6 +114,7 @@ class Plan:
         return self.findings
 
     def _repair(self, finding: Finding, fix: Fix) -> _Repair:
+        """Returns the edits of the link, unless the fix keeps it, with the fix's own; or a refusal."""
         repair = _Repair(fix) if fix.kind == "keep" else self._new_link(finding, fix)
         site = self._locator.site
         for edit in fix.edits:
@@ -142,6 +144,7 @@ class Plan:
         return repair
 
     def _files_to_edit(self) -> deque[_File]:
+        """Refuses the repairs in files that cannot be edited or would break, and returns the other files."""
         files: dict[str, _File] = {}
         for repair in self._repairs.values():
             for source in repair.sources:
@@ -220,6 +223,7 @@ def _subject(finding: Finding) -> Place | str:
 
 
 def _is_ordinary_address(fix: Fix) -> bool:
+    """Whether the new link has a usable length, and is a web URL, relative, or a mended `mailto:`."""
     if not 0 < len(fix.url) <= _LONGEST_LINK:
         return False
     is_address = fix.kind == "scheme" and fix.url.startswith("mailto:")

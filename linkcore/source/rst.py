@@ -67,7 +67,10 @@ def scan(text: str, metadata: Metadata) -> ScannedText:
 
 
 def _with_uses(document: _BlockScanner, prose: str) -> list[Occurrence]:
-    """Returns the named targets, each with the place of its first use."""
+    """Returns the named targets, each with the place of its first use.
+
+    It marks as ignored those whose uses all are.
+    """
     if not document.targets:
         return []
     uses = defaultdict(list)
@@ -126,13 +129,13 @@ class _BlockScanner:
         shown = list(self.lines)
         number = 0
         while number < len(self.lines):
-            first, end = self._hidden_by(number)
+            first, end = self._read_block(number)
             shown[first:end] = map(blank, shown[first:end])
             number = max(end, number + 1)
         return "\n".join(shown)
 
-    def _hidden_by(self, number: int) -> tuple[int, int]:
-        """Returns the lines that this one takes out of the prose."""
+    def _read_block(self, number: int) -> tuple[int, int]:
+        """Records what the block at this line holds, and returns the range of lines that are no prose."""
         line = self.lines[number]
         bullets = _BULLETS.match(line)
         column = bullets.end() if bullets else 0
