@@ -11,7 +11,6 @@ import pytest
 from linkcore.published.inventory import FILE
 
 from support.checking import words
-from support.clones import LACK_OLD_FILES
 from support.projects import linkguard, run, write
 from support.web import Reply
 
@@ -266,7 +265,7 @@ def test_a_merged_branch_that_is_left_over_excuses_nothing(tmp_path, serve):
     assert sorted(site.build()) == [("removed", "news/"), ("removed-anchor", "faq/#how")]
 
 
-def test_api_objects_are_promises_and_follow_the_code(tmp_path, serve, clone):
+def test_api_objects_are_promises_and_follow_the_code(tmp_path, serve):
     site = MkDocs(tmp_path, serve, "folder")
     site.configure("- mkdocstrings: {handlers: {python: {paths: [.]}}}")
 
@@ -278,8 +277,7 @@ def test_api_objects_are_promises_and_follow_the_code(tmp_path, serve, clone):
     site.deploy()
     site.git("checkout", "-qb", "topic", "HEAD~")
     write(site.root, module("start"))
-    lost = ["resume_later", "stop"] if clone in LACK_OLD_FILES else ["stop"]
-    assert site.build() == [("removed-anchor", f"api/#tool.{name}") for name in lost]
+    assert site.build() == [("removed-anchor", "api/#tool.stop")]
 
 
 def test_later_work_on_main_does_not_excuse_what_this_branch_removes(tmp_path, serve):
