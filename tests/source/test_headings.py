@@ -123,8 +123,9 @@ def rendered(html):
 @settings(max_examples=400)
 @given(markdown_texts)
 def test_python_markdown_agrees(text):
-    extensions = ["attr_list", "toc", "admonition", "pymdownx.superfences"]
-    built = rendered(markdown.markdown(text, extensions=extensions))
+    extensions = ["attr_list", "toc", "admonition", "pymdownx.superfences", "pymdownx.highlight"]
+    configs = {"pymdownx.highlight": {"use_pygments": False}}
+    built = rendered(markdown.markdown(text, extensions=extensions, extension_configs=configs))
     headings = source(text, python_markdown=True).headings
     assert [(h.level, h.name) for h in headings] == [(int(node.tag[1]), slug(node.text())) for node in built]
     assert all(text.startswith(heading.title, heading.title_start) for heading in headings)
