@@ -1,4 +1,7 @@
-"""What a host shows strangers of a repository as a whole. Each answer is kept as long as a failure is."""
+"""What a host shows strangers of a repository as a whole: its home page, and its refs (gitprotocol-http).
+
+Each answer is kept as long as a failure is.
+"""
 
 import re
 from collections import defaultdict

@@ -184,8 +184,8 @@ def _route_in_any_language(path: str) -> str:
     name, dot, language = stem.rpartition(".")
     if dot and is_locale(language):
         path = name + ending
-    folder, slash, rest = path.partition("/")
-    return route(rest if slash and is_locale(folder) else path)
+    first, _, rest = route(path).partition("/")
+    return rest if is_locale(first) else route(path)
 
 
 def _last_names(path: str) -> tuple[str, ...]:

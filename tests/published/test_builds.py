@@ -381,3 +381,11 @@ def test_a_branch_is_behind_on_a_page_in_every_language(tmp_path, serve):
     site.deploy()
     site.git("checkout", "-qb", "topic", "HEAD~")
     assert site.build() == []
+
+
+def test_a_branch_is_behind_on_a_page_that_is_named_like_a_language(tmp_path, serve):
+    site = MkDocs(tmp_path, serve, "folder")
+    site.commit(site.page("IT"))
+    site.deploy()
+    site.git("checkout", "-qb", "topic", "HEAD~")
+    assert site.build() == []
